@@ -1,0 +1,1 @@
+"""Measurements of real data and trained weights. numpy, scipy and the data engines load here, on use."""
