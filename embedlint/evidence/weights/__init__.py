@@ -1,0 +1,1 @@
+"""Trained weights: files to streamed matrices (`formats`), and matrices to measurements (`measure`)."""

@@ -1,0 +1,113 @@
+"""word2vec and GloVe text: a word and its numbers on each line. word2vec adds a first line of `rows d`."""
+
+import gzip
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from pathlib import Path
+
+import numpy as np
+
+from embedlint.evidence.weights.matrix import Block, Matrix, Tensors, block_lengths
+
+_Line = tuple[int, str]
+_HEADER = re.compile(r"([0-9]{1,18}) +([0-9]{1,18})")
+_LONGEST_LINE = 1 << 20
+_LINES_SNIFFED = 20
+_EXPECTED = "expected a word and then numbers with decimal points, separated by spaces or tabs"
+
+
+def read_text(path: Path) -> Tensors:
+    first = list(islice(_lines(path), _LINES_SNIFFED))
+    header = _HEADER.fullmatch(first[0][1]) if first else None
+    if len(first) <= bool(header):
+        raise ValueError("it holds no vectors")
+    vectors = _Vectors(path, int(header[2]), 1, True) if header else _without_header(path, first)
+    vectors.parse(first[vectors.header_lines :])  # What is no vector file is refused before all of it is read.
+    rows = sum(1 for _ in vectors.lines())
+    if header and rows != int(header[1]):
+        raise ValueError(f"line {first[0][0]} promises {int(header[1]):,} vectors, but {rows:,} follow")
+    name = Path(path.name.removesuffix(".gz")).stem
+    words = vectors.words if vectors.has_words else None
+    return {name: Matrix(name, rows, vectors.d, np.dtype(np.float32), vectors.read, words)}
+
+
+@dataclass(frozen=True)
+class _Vectors:
+    path: Path
+    d: int
+    header_lines: int
+    has_words: bool
+
+    def lines(self) -> Iterator[_Line]:
+        return islice(_lines(self.path), self.header_lines, None)
+
+    def words(self) -> list[str]:
+        return [
+            text.partition(" ")[0] if text.count(" ") == self.d else self._split((number, text))[0]
+            for number, text in self.lines()
+        ]
+
+    def read(self, rows: range) -> Iterator[Block]:
+        lines = islice(self.lines(), rows.start, None)
+        return (self.parse(list(islice(lines, length))) for length in block_lengths(rows))
+
+    def parse(self, lines: list[_Line]) -> Block:
+        numbers = [(text.partition(" ")[2] or "?") if self.has_words else text for _, text in lines]
+        try:
+            return np.loadtxt(numbers, np.float32, comments=None).reshape(len(lines), self.d)
+        except ValueError:
+            return np.array([self._split(line)[1] for line in lines], np.float32)
+
+    def _split(self, line: _Line) -> tuple[str, list[float]]:
+        """The slow way, which finds the line at fault and allows spaces in a word, as Common Crawl GloVe has."""
+        number, text = line
+        fields = _fields(text)
+        found = _trailing_numbers(fields[self.has_words :])
+        word = " ".join(fields[: len(fields) - found])
+        if not found or (word and not self.has_words):
+            raise ValueError(f"line {number}: {_EXPECTED}; found {text[:60]!r}")
+        if found != self.d:
+            before = f" after {word[-30:]!r}" if word else ""
+            raise ValueError(f"line {number} has {found:,} numbers{before}, but the first line calls for {self.d:,}")
+        return word, [float(field) for field in fields[-found:]]
+
+
+def _without_header(path: Path, first: list[_Line]) -> _Vectors:
+    # `numpy.savetxt` and TensorBoard write no words, and their first column must not be taken for one.
+    starts = [text.partition(" ")[0] for _, text in first]
+    has_words = not all(map(_is_number, starts)) or all(map(str.isdigit, starts))
+    return _Vectors(path, _trailing_numbers(_fields(first[0][1])[has_words:]), 0, has_words)
+
+
+def _lines(path: Path) -> Iterator[_Line]:
+    """The lines that are not blank, with their numbers. Only spaces and tabs separate: other blanks occur in words."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), ""), 1):
+            if "\0" in line:
+                raise ValueError(
+                    "it is not safetensors, .npy, .npz, a PyTorch checkpoint or UTF-8 text: "
+                    "save binary word2vec or UTF-16 vectors as UTF-8 text"
+                )
+            if len(line) == _LONGEST_LINE:
+                raise ValueError(f"line {number} is past the limit of {_LONGEST_LINE:,} characters")
+            if text := line.replace("\t", " ").strip(" \n"):
+                yield number, text
+
+
+def _fields(text: str) -> list[str]:
+    return [field for field in text.split(" ") if field]
+
+
+def _trailing_numbers(fields: list[str]) -> int:
+    return sum(1 for _ in takewhile(_is_number, reversed(fields)))
+
+
+def _is_number(field: str) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True

@@ -1,0 +1,65 @@
+"""Which of a file's tensors are embedding tables."""
+
+import re
+from fnmatch import fnmatchcase
+
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.weights.matrix import Matrix, Tensors
+from embedlint.source import shown
+from embedlint.spelling import nearest
+
+_EMBEDDING = re.compile(r"emb|wte|wpe|lookup|table")
+_LAYER = re.compile(
+    r"(?<![a-z])(attn|attention|mlp|ffn|fc|dense|linear|proj|projection|head|classifier|pooler|conv|rnn|lstm|gru"
+    r"|kernel|layer|layers|block|blocks)(?![a-z])"
+)
+_OPTIMIZER_STATE = re.compile(r"(?<![a-z])(optim|optimizer|exp_avg|momentum|momentum_buffer)(?![a-z])")
+_NAMES_LISTED = 8
+
+
+def matrices_of(tensors: Tensors) -> list[Matrix]:
+    return [matrix for matrix in tensors.values() if matrix]
+
+
+def likely_tables(tensors: Tensors) -> list[Matrix]:
+    """Every matrix, but for those that show signs of being something else."""
+    return [matrix for matrix in matrices_of(tensors) if _may_be_table(matrix, tensors)]
+
+
+def is_optimizer_state(matrix: Matrix) -> bool:
+    return bool(_OPTIMIZER_STATE.search(matrix.name.lower()))
+
+
+def named(tensors: Tensors, patterns: list[str]) -> list[Matrix]:
+    chosen = {matrix.name: matrix for pattern in patterns for matrix in _named(tensors, pattern)}
+    return list(chosen.values())
+
+
+def listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
+    return ", ".join(shown(name, 120) for name in names[:_NAMES_LISTED]) + more
+
+
+def _may_be_table(matrix: Matrix, tensors: Tensors) -> bool:
+    holds_ids = matrix.dtype.kind in "iu" and matrix.s > 8
+    has_bias = matrix.name.endswith("weight") and matrix.name.removesuffix("weight") + "bias" in tensors
+    if holds_ids or has_bias or is_optimizer_state(matrix):
+        return False
+    name = matrix.name.lower()
+    return bool(_EMBEDDING.search(name) or not _LAYER.search(name))
+
+
+def _named(tensors: Tensors, pattern: str) -> list[Matrix]:
+    """By the whole name, else by a wildcard, else by whole parts of the name: `users` finds `model.users.weight`."""
+    if exact := tensors.get(pattern):
+        return [exact]
+    if pattern in tensors:
+        raise EmbedlintError(f"{shown(pattern)} is no table: it is not a two-dimensional tensor of real numbers")
+    matrices = matrices_of(tensors)
+    found = [matrix for matrix in matrices if fnmatchcase(matrix.name, pattern) or f".{pattern}." in f".{matrix.name}."]
+    if not found:
+        meant = nearest(pattern, [matrix.name for matrix in matrices])
+        tables = listed([matrix.name for matrix in likely_tables(tensors) or matrices])
+        hint = f"Did you mean {shown(meant, 120)}?" if meant else f"The tables are {tables}."
+        raise EmbedlintError(f"no tensor is named {shown(pattern)}. {hint}")
+    return found

@@ -1,0 +1,89 @@
+"""The spectrum of a table's standardised columns, from one pass over its rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from embedlint.evidence.weights.matrix import Block
+
+VARIANCE_KEPT = 0.999
+_NOISE_TAIL = 12  # Noise fails the test for correlation once in e**12 tables.
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    shares: Block
+    """Each principal direction's share of the variance, largest first. Empty if no column varies."""
+    deviations: Block
+    """Of the columns that vary."""
+
+    @property
+    def rank(self) -> int:
+        return int(np.searchsorted(self.shares.cumsum(), VARIANCE_KEPT - 1e-12)) + 1 if len(self.shares) else 0
+
+    def looks_like_noise(self, rows: int) -> bool:
+        """Whether the columns are as uncorrelated and as alike in scale as an initialiser leaves them."""
+        d = len(self.deviations)
+        if d < 2 or rows < 3:
+            return False
+        # For independent columns, (rows - 1) times the sum of squared correlations is chi-squared.
+        pairs = d * (d - 1) / 2
+        statistic = (rows - 1) * (np.square(self.shares * d).sum() - d) / 2
+        uncorrelated = statistic <= pairs + 2 * math.sqrt(pairs * _NOISE_TAIL) + 2 * _NOISE_TAIL
+        # The logarithm of a normal column's deviation has a standard error of 1/sqrt(2 rows).
+        alike = np.ptp(np.log(self.deviations)) <= 10 / math.sqrt(2 * (rows - 1))
+        return bool(uncorrelated and alike)
+
+
+class Scatter:
+    """Sums the columns' products in float64. A table wider than it is tall is kept instead, being smaller."""
+
+    def __init__(self, rows: int, d: int) -> None:
+        self._products = np.zeros((d, d)) if rows > d else None
+        self._kept: list[Block] = []
+        self._sums = np.zeros(d)
+        self._origin = np.zeros(d)
+        self._rows = 0
+
+    def add(self, block: Block) -> None:
+        shifted = block.astype(np.float64)
+        if not self._rows:
+            # From a row of the table, a large mean cancels nothing and a constant column is exactly 0.
+            self._origin = shifted[0].copy()
+        shifted -= self._origin
+        self._rows += len(block)
+        self._sums += np.einsum("ij->j", shifted)
+        if self._products is None:
+            self._kept.append(shifted)
+        else:
+            self._products += shifted.T @ shifted
+
+    def spectrum(self) -> Spectrum | None:
+        """Ends the pass. None without a row, or if the values are too large to square."""
+        if not self._rows:
+            return None
+        gram, lengths = self._between_rows() if self._products is None else self._between_columns(self._products)
+        if not np.isfinite(lengths).all():
+            return None
+        varying = lengths[lengths > 0]
+        variances = np.linalg.eigvalsh(gram)[::-1][: len(varying)].clip(0)
+        return Spectrum(variances / variances.sum(), varying / math.sqrt(self._rows))
+
+    def _between_columns(self, products: Block) -> tuple[Block, Block]:
+        products -= np.outer(self._sums, self._sums / self._rows)
+        lengths = np.sqrt(products.diagonal().clip(0))
+        products *= _reciprocal(lengths)
+        products *= _reciprocal(lengths)[:, None]
+        return products, lengths
+
+    def _between_rows(self) -> tuple[Block, Block]:
+        centred = np.concatenate(self._kept)
+        centred -= self._sums / self._rows
+        lengths = np.linalg.norm(centred, axis=0)
+        centred *= _reciprocal(lengths)
+        return centred @ centred.T, lengths
+
+
+def _reciprocal(lengths: Block) -> Block:
+    return np.asarray(np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0))

@@ -1,0 +1,104 @@
+"""The words that name a table's rows."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.weights.formats import naming_failures
+from embedlint.evidence.weights.matrix import Matrix
+from embedlint.files import encoding_of
+from embedlint.source import LINE_END, shown
+
+_WORD_AND_NUMBER = re.compile(r"(.+?)[ \t,;]+(-?[0-9]{1,18}(?:\.[0-9]+)?)")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: dict[int, str]
+    """By row. Rows may be left out."""
+
+    @property
+    def rows_needed(self) -> int:
+        return max(self.words, default=-1) + 1
+
+    def label(self, row: int) -> str:
+        return self.words.get(row, str(row))
+
+    def row_of(self, name: str, matrix: Matrix) -> int:
+        """A word, else a row's number. `#7` is row 7 even where `7` is a word."""
+        row = next((row for row, word in self.words.items() if word == name), None)
+        if row is None and re.fullmatch(r"#?[0-9]{1,18}", name):
+            row = int(name.removeprefix("#"))
+        if row is None:
+            raise EmbedlintError(self._unknown(name))
+        if row >= matrix.rows:
+            raise EmbedlintError(f"{shown(matrix.name)} has no row {row:,}: its rows are 0 to {matrix.rows - 1:,}")
+        return row
+
+    def _unknown(self, name: str) -> str:
+        if not self.words:
+            return f"{shown(name)} is not a row number, and the weights hold no words: pass --vocab FILE"
+        # Subword vocabularies mark the start of a word with one of these.
+        alike = [word for word in self.words.values() if word.strip('Ġ▁ "').casefold() == name.casefold()]
+        return f"{shown(name)} is not in the vocabulary." + (f" Did you mean {shown(alike[0])}?" if alike else "")
+
+
+def vocabulary_of(matrix: Matrix, given: Vocabulary | None) -> Vocabulary:
+    if given is None:
+        return Vocabulary(dict(enumerate(matrix.words() if matrix.words else ())))
+    if given.rows_needed > matrix.rows:
+        raise EmbedlintError(
+            f"the vocabulary needs {given.rows_needed:,} rows, but {shown(matrix.name)} has {matrix.rows:,}. "
+            "It belongs to another table, or has a title or header above its words"
+        )
+    return given
+
+
+def read_vocabulary(path: Path) -> Vocabulary:
+    with naming_failures(path):
+        data = path.read_bytes()
+        try:
+            text = data.decode(encoding_of(str(path), data))
+        except UnicodeError:
+            raise ValueError("its encoding is not UTF-8 or UTF-16") from None
+        words = _from_json(json.loads(text)) if path.suffix.lower() == ".json" else _from_lines(text)
+        if not words:
+            raise ValueError("it holds no words")
+        return Vocabulary(words)
+
+
+def _from_json(document: object) -> dict[int, str]:
+    match document:
+        case {"model": {"vocab": vocab}, "added_tokens": list(added)}:
+            tokens = {token.get("content"): token.get("id") for token in added if isinstance(token, dict)}
+            return _from_json(vocab) | _from_json(tokens)
+        case dict() if all(type(row) is int and row >= 0 for row in document.values()):
+            return {row: str(word) for word, row in document.items()}
+        case dict() if all(row.isdecimal() and isinstance(word, str) for row, word in document.items()):
+            return {int(row): word for row, word in document.items()}
+        case list():  # A Unigram tokenizer lists [word, score].
+            return {row: str(each[0] if each and isinstance(each, list) else each) for row, each in enumerate(document)}
+    raise ValueError("expected a list of words, a mapping between words and row numbers, or a tokenizer.json")
+
+
+def _from_lines(text: str) -> dict[int, str]:
+    lines = [line.strip(" \t") for line in LINE_END.split(text.rstrip(" \t\r\n"))]
+    if lines == [""]:
+        return {}
+    if "" in lines:
+        raise ValueError(
+            f"line {lines.index('') + 1} is blank, so the rows of the words after it are ambiguous: "
+            "delete the line, or write a name for its row"
+        )
+    pairs = [pair for pair in map(_WORD_AND_NUMBER.fullmatch, lines) if pair]
+    if len(pairs) < len(lines):
+        return dict(enumerate(lines))
+    numbers = [float(pair[2]) for pair in pairs]
+    # Ids are consecutive, in any order. Anything else after a word is its count or its score.
+    first = int(min(numbers))
+    are_ids = 0 <= first < len(pairs) and sorted(numbers) == list(range(first, first + len(pairs)))
+    counts_down = first > 0 and numbers == sorted(numbers, reverse=True)
+    rows = map(int, numbers) if are_ids and not counts_down else range(len(pairs))
+    return dict(zip(rows, (pair[1] for pair in pairs), strict=True))
