@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from embedlint.errors import EmbedlintError
-from embedlint.evidence.weights import duplicates
+from embedlint.evidence.weights import duplicates, spectrum
 from embedlint.evidence.weights.measure import Notice, measure
 
 
@@ -26,6 +26,12 @@ def test_rank_and_spectrum_agree_with_a_full_svd(measured, seed):
     result, shares = measured(table), svd_shares(table)
     assert result.rank == np.searchsorted(shares.cumsum(), 0.999) + 1
     assert result.spectrum == pytest.approx(shares, abs=1e-9)
+
+
+def test_the_path_for_wide_tables_gives_the_same_spectrum(measured, low_rank, monkeypatch):
+    monkeypatch.setattr(spectrum, "WIDE", 1)
+    table = low_rank(20_000) + 3
+    assert measured(table).spectrum == pytest.approx(svd_shares(table), abs=1e-9)
 
 
 def test_a_trained_low_rank_is_trusted(measured, low_rank):

@@ -14,12 +14,10 @@ from embedlint.evidence.weights.duplicates import DistinctRows
 from embedlint.evidence.weights.matrix import Advance, Block, Matrix
 from embedlint.evidence.weights.outliers import RowWeights
 from embedlint.evidence.weights.precision import RoundTrips, StorageError
-from embedlint.evidence.weights.spectrum import Scatter, Spectrum
+from embedlint.evidence.weights.spectrum import WIDE, Scatter, Spectrum
 
 WIDEST = 16_384
 ROWS_PER_COLUMN = 2
-# Below this width BLAS's threads mostly wait for each other, and on a busy machine they are many times slower than one.
-_THREADED_BLAS_WIDTH = 1024
 
 
 class Notice(StrEnum):
@@ -63,7 +61,8 @@ def measure(matrix: Matrix, advance: Advance = lambda values: None) -> Measureme
             f"`{matrix.name}` is {matrix.rows:,} x {matrix.d:,}, past the limit of {WIDEST:,} columns. "
             "If its ids run along the columns, save it transposed"
         )
-    blas_threads = 1 if matrix.d < _THREADED_BLAS_WIDTH else None
+    # On narrow blocks BLAS's threads mostly wait for each other: on a busy machine they are far slower than one.
+    blas_threads = 1 if matrix.d < WIDE else None
     ignore_overflow = partial(np.seterr, all="ignore")  # Here it is a finding, not a fault.
     with (
         np.errstate(all="ignore"),

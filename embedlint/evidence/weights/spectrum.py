@@ -2,12 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from embedlint.evidence.weights.matrix import Block
 
 VARIANCE_KEPT = 0.999
+WIDE = 1024
+"""From this many columns the d x d products outweigh all else, so they are worked on in place and on every core."""
 _NOISE_TAIL = 12  # Noise fails the test for correlation once in e**12 tables.
 
 
@@ -40,7 +44,7 @@ class Scatter:
     """Sums the columns' products in float64. A table wider than it is tall is kept instead, being smaller."""
 
     def __init__(self, rows: int, d: int) -> None:
-        self._products = np.zeros((d, d)) if rows > d else None
+        self._products = np.zeros((d, d), order="F") if rows > d else None
         self._kept: list[Block] = []
         self._sums = np.zeros(d)
         self._origin = np.zeros(d)
@@ -57,7 +61,7 @@ class Scatter:
         if self._products is None:
             self._kept.append(shifted)
         else:
-            self._products += shifted.T @ shifted
+            _add_products(self._products, shifted)
 
     def spectrum(self) -> Spectrum | None:
         """Ends the pass. None without a row, or if the values are too large to square."""
@@ -67,11 +71,11 @@ class Scatter:
         if not np.isfinite(lengths).all():
             return None
         varying = lengths[lengths > 0]
-        variances = np.linalg.eigvalsh(gram)[::-1][: len(varying)].clip(0)
+        variances = _eigenvalues(gram)[::-1][: len(varying)].clip(0)
         return Spectrum(variances / variances.sum(), varying / math.sqrt(self._rows))
 
     def _between_columns(self, products: Block) -> tuple[Block, Block]:
-        products -= np.outer(self._sums, self._sums / self._rows)
+        _add_products(products, self._sums[None] / math.sqrt(self._rows), sign=-1)
         lengths = np.sqrt(products.diagonal().clip(0))
         products *= _reciprocal(lengths)
         products *= _reciprocal(lengths)[:, None]
@@ -83,6 +87,25 @@ class Scatter:
         lengths = np.linalg.norm(centred, axis=0)
         centred *= _reciprocal(lengths)
         return centred @ centred.T, lengths
+
+
+def _add_products(products: Block, rows: Block, sign: int = 1) -> None:
+    """Only the lower triangle is sure to be kept up."""
+    if len(products) < WIDE:
+        products += sign * (rows.T @ rows).T
+    else:
+        _scipy_linalg().blas.dsyrk(sign, rows.T, beta=1, c=products, lower=True, overwrite_c=True)
+
+
+def _eigenvalues(gram: Block) -> Block:
+    if len(gram) < WIDE:
+        return np.linalg.eigvalsh(gram)
+    return np.asarray(_scipy_linalg().eigvalsh(gram, overwrite_a=True, check_finite=False))
+
+
+def _scipy_linalg() -> Any:
+    """Importing it takes longer than measuring most narrow tables."""
+    return import_module("scipy.linalg")
 
 
 def _reciprocal(lengths: Block) -> Block:

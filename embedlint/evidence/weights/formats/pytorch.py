@@ -13,7 +13,7 @@ import numpy as np
 
 from embedlint.evidence.weights.matrix import Block, Matrix, Tensors, block_lengths, is_matrix
 
-_MOST_MAPPED_BYTES = 256 << 20
+_MOST_MAPPED_BYTES = 128 << 20
 _SAVE_WEIGHTS = "save `model.state_dict()` alone, or use safetensors"
 
 
