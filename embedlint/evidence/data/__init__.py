@@ -1,0 +1,1 @@
+"""Measures the lookups in a data set. The data engines load when one is opened, not on import."""

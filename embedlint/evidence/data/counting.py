@@ -1,0 +1,102 @@
+"""Runs the queries for one column of the table `data`."""
+
+from dataclasses import dataclass
+
+from embedlint.evidence.data import queries
+from embedlint.evidence.data.engine import Engine, Kind, exists
+from embedlint.evidence.data.estimate import Combinations, Counts, Moments, Uses
+from embedlint.evidence.data.reading import DECIMAL, INTEGER, NotIds, Reading, matches
+
+# The exact standard error joins every use of an id to its count, which takes longer than all the rest. Past this many
+# rows the error is a small part of the estimate, and a bound on it serves.
+EXACT_ERROR_ROWS = 200_000
+FEW_WEIGHTS = 256
+FLOAT_BITS = 32
+
+
+@dataclass(frozen=True)
+class IdRange:
+    smallest: int | None = None
+    largest: int | None = None
+    stray: str | None = None  # an id that is no integer, where most are
+
+
+def count_singles(engine: Engine, reading: Reading, rows: int) -> Counts:
+    table, uses = ("spellings", "CAST(SUM(uses) AS BIGINT)") if reading.grouped else ("data", "COUNT(*)")
+    engine.store("counted", f"SELECT {reading.value} AS id, {uses} AS uses FROM {table} GROUP BY 1")
+    engine.define("items", "SELECT id, uses, uses AS lengths FROM counted WHERE id IS NOT NULL")
+    return Counts.of_single_ids(rows, _uses(engine))
+
+
+def count_bags(engine: Engine, reading: Reading, rows: int, weights: str | None, padding: int | None) -> Counts:
+    ids = reading.value if reading.is_list else f"[{reading.value}]"
+    lookups = f"SELECT {ids} AS ids{f', {weights} AS weights' if weights else ''} FROM data"
+    # Text is split once; stored lists are quicker to read again than to copy.
+    (engine.store if reading.kind is Kind.TEXT else engine.define)("lookups", lookups)
+    engine.store("counted", queries.BAG_ITEMS)
+    _define_bags(engine, _is_id(reading.kind, padding), bool(weights))
+    uses = _uses(engine)
+    engine.store("corrections", queries.CORRECTIONS)
+    repeats = Moments(*(value or 0 for value in engine.fetch(queries.REPEATS)[0]))
+    combinations = [Combinations(*row) for row in engine.fetch(queries.COMBINATIONS)]
+    if rows > EXACT_ERROR_ROWS:
+        return Counts(rows, uses, combinations, repeats, None)
+    rarities = {k: Moments(*moments) for k, *moments in engine.fetch(queries.ROW_RARITIES)}
+    return Counts(rows, uses, combinations, repeats, rarities)
+
+
+def id_range(engine: Engine, kind: Kind, distinct: int) -> IdRange:
+    """Of the column that was counted last."""
+    if kind is Kind.STRING:
+        return IdRange()
+    number = "id"
+    if kind is Kind.TEXT:
+        number = "CAST(id AS DECIMAL(38, 0))"
+        others, decimals, stray = engine.fetch(
+            f"SELECT COUNT(*), COUNT(CASE WHEN {matches('id', DECIMAL)} THEN 1 END), MIN(id) "
+            f"FROM items WHERE NOT {matches('id', INTEGER)}"
+        )[0]
+        if others and others == decimals:
+            raise NotIds("holds fractions, not ids")
+        if others:
+            return IdRange(stray=stray if 2 * others <= distinct else None)
+    smallest, largest = engine.fetch(f"SELECT MIN({number}), MAX({number}) FROM items")[0]
+    return IdRange(int(smallest), int(largest))
+
+
+def unpaired(engine: Engine, reading: Reading, weights: str) -> int:
+    """The rows that do not have one number for each id."""
+    numbers = f"array_length(list_filter({weights}, lambda weight: weight IS NOT NULL))"
+    if reading.is_list:
+        ids = f"array_length(list_filter({reading.value}, lambda id: id IS NOT NULL))"
+        places = f"COALESCE(array_length({reading.value}), 0) <> COALESCE(array_length({weights}), 0)"
+    else:
+        ids = f"CASE WHEN {reading.value} IS NOT NULL THEN 1 END"
+        places = f"array_length({weights}) > 1"
+    return int(engine.fetch(f"SELECT COUNT(*) FROM data WHERE {places} OR COALESCE({numbers}, 0) < {ids}")[0][0])
+
+
+def weight_bits(engine: Engine, total: int) -> int:
+    """What tells the weights apart if they come from a short scale, as ratings do; otherwise a float."""
+    weights = "SELECT DISTINCT weight FROM (SELECT UNNEST(weights) AS weight FROM lookups) AS weights"
+    values = int(engine.fetch(f"SELECT COUNT(weight) FROM ({weights}) AS scale")[0][0])
+    return (values - 1).bit_length() if values <= min(FEW_WEIGHTS, total / 10) else FLOAT_BITS
+
+
+def _is_id(kind: Kind, padding: int | None) -> str:
+    if padding is None or kind is Kind.STRING:
+        return "id IS NOT NULL"
+    return f"id IS NOT NULL AND id <> {padding if kind is Kind.INTEGER else repr(str(padding))}"
+
+
+def _define_bags(engine: Engine, is_id: str, weighted: bool) -> None:
+    engine.define("items", f"SELECT * FROM counted WHERE {is_id}")
+    ids = f"list_filter(ids, lambda id: {is_id})" if exists(engine, "counted", f"NOT ({is_id})") else "ids"
+    pairs = f"list_filter(pairs(ids, weights), lambda pair: {is_id.replace('id ', 'pair.id ')})"
+    engine.define("bags", f"SELECT {ids} AS ids, {pairs if weighted else ids} AS contents FROM lookups")
+
+
+def _uses(engine: Engine) -> list[Uses]:
+    if uses := [Uses(*row) for row in engine.fetch(queries.USES)]:
+        return uses
+    raise NotIds("is empty in every row")

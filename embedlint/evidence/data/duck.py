@@ -1,0 +1,165 @@
+"""The DuckDB engine."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.data.duck_files import connect, explain, file_list, unpacked
+from embedlint.evidence.data.engine import Engine, EngineOptions, Field, Kind, Row, quoted
+from embedlint.evidence.data.files import Dataset, Format, is_url
+from embedlint.evidence.data.layout import Layout, find_layouts
+
+# Sorting a short list costs more than all else that is done with it, so only long ones are sorted. DuckDB's hash can be
+# linear (hash(6) + hash(6) = hash(0) + hash(12)), so it is salted and taken again before it is summed.
+FUNCTIONS = """
+CREATE MACRO salted(item) AS hash(xor(hash(item), 11400714819323198485::UBIGINT));
+CREATE MACRO fingerprint(items) AS hash(list_sum(list_transform(items, lambda item: salted(item))));
+CREATE MACRO pairs(ids, weights) AS list_transform(ids, lambda id, place: {'id': id, 'weight': weights[place]});
+CREATE MACRO sorted_repeats(items) AS list_filter(items, lambda item, place: place > 1 AND items[place - 1] = item);
+CREATE MACRO repeats(items) AS CASE
+    WHEN len(items) <= 128 THEN list_sort(list_filter(items, lambda item, place: list_position(items, item) < place))
+    ELSE list_transform([list_sort(items)], lambda sorted: sorted_repeats(sorted))[1] END;
+"""
+# In JSON these are strings, and they stay as written.
+GUESSED_TYPES = r"\b(DATE|UUID|TIME(STAMP)?(_NS| WITH TIME ZONE)?)(?=[\[,)]|$)"
+INTEGERS = [sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")]
+KINDS = {
+    **dict.fromkeys(INTEGERS, Kind.INTEGER),
+    **dict.fromkeys(["float", "double", "decimal"], Kind.REAL),
+    **dict.fromkeys(["varchar", "blob", "uuid", "enum", "boolean", "date", "null", '"null"'], Kind.STRING),
+}
+
+
+@contextmanager
+def start(options: EngineOptions, scratch: Path, on_progress: Callable[[float], None] | None) -> Iterator[Engine]:
+    try:
+        with connect(scratch, options.memory_limit) as connection, _watched(connection, on_progress):
+            connection.execute(FUNCTIONS)
+            yield DuckDB(connection, scratch)
+    except duckdb.Error as error:
+        raise EmbedlintError(explain(error)) from error
+    except RuntimeError as error:
+        if isinstance(error.__cause__, KeyboardInterrupt):
+            raise KeyboardInterrupt from error
+        raise
+
+
+class DuckDB:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+        self._connection = connection
+        self._scratch = scratch
+        self._objects: dict[str, str] = {}
+
+    def open(self, dataset: Dataset, notes: list[str]) -> list[Field]:
+        scan = self._scan(dataset, notes)
+        table = self._connection.sql(scan)
+        leaves = list(_leaves([], list(zip(table.columns, table.types, strict=True))))
+        fields, values = [], []
+        for place, (path, column_type) in enumerate(leaves):
+            field, value = _field(path, column_type, f"f{place}", dataset.format)
+            fields.append(field)
+            values.append(f"{value} AS {field.alias}")
+        self.define("source", f"SELECT {', '.join(values)} FROM ({scan}) AS file")
+        return fields
+
+    def define(self, name: str, query: str) -> None:
+        self._create("VIEW", name, query)
+
+    def store(self, name: str, query: str) -> None:
+        self._create("TABLE", name, query)
+
+    def fetch(self, query: str) -> list[Row]:
+        return self._connection.execute(query).fetchall()
+
+    def _create(self, kind: str, name: str, query: str) -> None:
+        if name in self._objects:
+            self._connection.execute(f"DROP {self._objects.pop(name)} {name}")
+        self._connection.execute(f"CREATE TEMP {kind} {name} AS {query}")
+        self._objects[name] = kind
+
+    def _scan(self, dataset: Dataset, notes: list[str]) -> str:
+        if url := next(filter(is_url, dataset.paths), None):
+            raise EmbedlintError(f"{url}: DuckDB reads local files only here; copy the data, or use --engine spark")
+        copies = {path: unpacked(path, self._scratch) for path in dataset.paths}
+        if dataset.format is Format.PARQUET:
+            files = file_list(copies.values())
+            return f"FROM read_parquet({files}, union_by_name = true, hive_partitioning = false)"
+        if dataset.format is Format.JSON:
+            return self._scan_json(file_list(copies.values()))
+        layouts = find_layouts(self._connection, dataset, copies, notes)
+        return " UNION ALL BY NAME ".join(
+            _scan_delimited([copies[path] for path in paths], layout, dataset) for layout, paths in layouts.items()
+        )
+
+    def _scan_json(self, files: str) -> str:
+        """Types come from every row, once: a sample would round a late 1.5 and miss a late key."""
+        scan = f"FROM read_json({files}, hive_partitioning = false"
+        sniff = f"{scan}, sample_size = -1, maximum_sample_files = -1, field_appearance_threshold = 0"
+        table = self._connection.sql(f"{sniff})")
+        if table.columns == ["json"] and table.types[0].id == "map":  # what DuckDB makes of over 200 keys of one type
+            table = self._connection.sql(f"{sniff}, map_inference_threshold = -1)")
+        if table.columns == ["json"]:
+            raise EmbedlintError(
+                "each line of JSON must be an object, with no empty key and no two that differ only in case"
+            )
+        types = (re.sub(GUESSED_TYPES, "VARCHAR", str(column_type)) for column_type in table.types)
+        columns = ", ".join(f"{quoted(name)}: {quoted(text)}" for name, text in zip(table.columns, types, strict=True))
+        return f"{scan}, records = true, format = 'auto', columns = {{{columns}}})"
+
+
+def _scan_delimited(paths: list[str], layout: Layout, dataset: Dataset) -> str:
+    columns = ", ".join(f"{quoted(name)}: 'VARCHAR'" for name in layout.names)
+    return (
+        f"FROM read_csv({file_list(paths)}, columns = {{{columns}}}, auto_detect = false, hive_partitioning = false, "
+        f"delim = {quoted(layout.delimiter)}, quote = {quoted(layout.quote)}, escape = {quoted(layout.escape)}, "
+        f"skip = {layout.titles}, header = {layout.header}, encoding = '{dataset.encoding}', "
+        f"allow_quoted_nulls = {len(layout.names) > 1})"
+    )
+
+
+def _leaves(parents: list[str], members: list[tuple[str, Any]]) -> Iterator[tuple[list[str], Any]]:
+    for name, member_type in members:
+        if member_type.id == "struct":
+            yield from _leaves([*parents, name], member_type.children)
+        else:
+            yield [*parents, name], member_type
+
+
+def _field(path: list[str], column_type: Any, alias: str, file_format: Format) -> tuple[Field, str]:
+    """The field, and the SQL that gives its value: a string as VARCHAR, whatever DuckDB took it for."""
+    value = ".".join('"' + name.replace('"', '""') + '"' for name in ["file", *path])
+    is_list = column_type.id in ("list", "array")
+    element = column_type.children[0][1] if is_list else column_type
+    kind = Kind.TEXT if file_format is Format.DELIMITED else KINDS.get(element.id, Kind.OTHER)
+    if str(element) == "JSON":  # values of mixed types
+        value = f"list_transform({value}, lambda item: item ->> '$')" if is_list else f"({value} ->> '$')"
+    elif kind is Kind.STRING:
+        value = f"CAST({value} AS VARCHAR{'[]' * is_list})"
+    return Field(".".join(path), alias, str(column_type).lower(), kind, is_list), value
+
+
+@contextmanager
+def _watched(connection: duckdb.DuckDBPyConnection, on_progress: Callable[[float], None] | None) -> Iterator[None]:
+    connection.execute(f"SET enable_progress_bar = {on_progress is not None}")
+    if on_progress is None:
+        yield
+        return
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            on_progress(max(connection.query_progress(), 0) / 100)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()

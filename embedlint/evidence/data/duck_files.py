@@ -1,0 +1,76 @@
+"""A DuckDB connection that keeps to this machine, and the way files are handed to it."""
+
+import bz2
+import glob
+import lzma
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import duckdb
+
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.data.engine import quoted
+from embedlint.evidence.data.files import compression
+
+# DuckDB's limit covers its buffers. Python, the readers and the allocator need the rest.
+BUFFER_SHARE = 0.6
+
+
+def connect(scratch: Path, memory_limit: int | None = None) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": str(scratch / "spill"),
+            "preserve_insertion_order": False,
+            "enable_external_file_cache": False,
+        }
+    )
+    connection.execute("SET enable_progress_bar_print = false")
+    if memory_limit is not None:
+        connection.execute(f"SET memory_limit = '{int(memory_limit * BUFFER_SHARE)}B'")
+    return connection
+
+
+def unpacked(path: str, scratch: Path) -> str:
+    """`path`, or a plain copy where DuckDB lacks the codec."""
+    if compression(path) not in ("bzip2", "xz"):
+        return path
+    try:
+        with (
+            bz2.open(path) if compression(path) == "bzip2" else lzma.open(path) as packed,
+            NamedTemporaryFile(dir=scratch, suffix=f"-{Path(path).stem}", delete=False) as copy,
+        ):
+            shutil.copyfileobj(packed, copy)
+    except (OSError, EOFError, lzma.LZMAError) as error:
+        raise EmbedlintError(f"{path}: cannot unpack it: {error}") from error
+    return copy.name
+
+
+def file_name(path: str) -> str:
+    """SQL for exactly this file: DuckDB takes `day[1].csv` for a glob."""
+    return quoted(glob.escape(os.path.abspath(path)))
+
+
+def file_list(paths: Iterable[str]) -> str:
+    return f"[{', '.join(map(file_name, paths))}]"
+
+
+def explain(error: duckdb.Error) -> str:
+    """DuckDB's account of the cause, without its advice on options that `profile` does not have."""
+    text = re.split(r"\n\s*(?:Possible |The search space|LINE \d|Try |file = )", str(error))[0]
+    cause = "; ".join(line.strip().rstrip(".") for line in text.split("Error: ", 1)[-1].splitlines() if line.strip())
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return f"out of memory or of temporary space; raise --memory-limit, or set TMPDIR to a larger disk ({cause})"
+    if file := re.search(r"^\s*file = (.*)$", str(error), re.MULTILINE):
+        cause = f"{file[1]}: {cause}"
+    if re.search("unicode|utf-8", cause, re.IGNORECASE):
+        return f"{cause}; save the file as UTF-8, or for CSV pass --encoding utf-16 or --encoding latin-1"
+    if re.search("state machine|when sniffing", cause):
+        return f"{cause}; the usual causes are a quote that is never closed, and a mix of LF and CRLF line ends"
+    return cause

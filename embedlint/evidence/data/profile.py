@@ -1,0 +1,171 @@
+"""Profiles a data set: each wanted column is read, counted and turned into figures."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from embedlint.bound import MAX_K, MAX_N, Lookup, entropy_bits
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.data import counting, estimate
+from embedlint.evidence.data.engine import Engine, Field
+from embedlint.evidence.data.estimate import Counts
+from embedlint.evidence.data.files import Dataset, Format
+from embedlint.evidence.data.reading import NotIds, Reading, read_ids, read_weights
+from embedlint.evidence.data.selection import Declared, Selection, Wanted
+from embedlint.units import plural
+
+STANDARD_ERRORS = 3
+# Integers up to here, or up to this many times their number, are row numbers. Larger ones are keys or hashes.
+LARGEST_ROW_NUMBER = 10**8
+SPARSEST_ROW_NUMBERS = 100
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    name: str
+    declared: Declared | None
+    separator: str | None
+    weights: str | None
+    distinct: int
+    min_id: int | None
+    max_id: int | None
+    empty: int
+    min_k: int
+    mean_k: float
+    max_k: int
+    lookup: Lookup  # the shape that the data has, with the declared n and t where there are any
+    lookups: int  # rows, or for a sequence, positions
+    observed_bits: float
+    coverage: float
+    uniform_bits: float
+    held_out_bits: float
+    standard_error: float
+
+    @property
+    def estimated_bits(self) -> float:
+        return min(self.uniform_bits, self.held_out_bits + STANDARD_ERRORS * self.standard_error)
+
+    @property
+    def ids_are_rows(self) -> bool:
+        return _row_numbers(self.min_id, self.max_id, self.distinct) is not None
+
+    @property
+    def saturated(self) -> bool:
+        """`observed_bits` tells the size of the sample more than anything about the data."""
+        return self.observed_bits > math.log2(self.lookups) - 1 or self.coverage < 0.5
+
+
+@dataclass(frozen=True)
+class Profile:
+    samples: int
+    columns: list[ColumnProfile]
+
+
+def profile(
+    engine: Engine,
+    dataset: Dataset,
+    selection: Selection,
+    notes: list[str],
+    on_step: Callable[[str, float], None] = lambda label, done: None,
+) -> Profile:
+    """`notes` gains a line for all that was passed over. `on_step` hears what starts, and the share that is done."""
+    on_step("reading", 0)
+    fields = engine.open(dataset, notes)
+    wanted = selection.resolve(fields, notes)
+    samples = _load(engine, dataset, fields, wanted, notes)
+    columns: list[ColumnProfile] = []
+    for done, column in enumerate(wanted):
+        if not column.required and any(column.field.name == earlier.weights for earlier in columns):
+            continue
+        on_step(column.field.name, done / len(wanted))
+        try:
+            columns.append(_measure(engine, column, samples, notes))
+        except NotIds as cause:
+            if column.required:
+                raise EmbedlintError(f"column `{column.field.name}` {cause}") from None
+            notes.append(f"column `{column.field.name}` was not profiled: it {cause}")
+    if not columns:
+        raise EmbedlintError("no column holds ids")
+    return Profile(samples, columns)
+
+
+def _load(engine: Engine, dataset: Dataset, fields: Sequence[Field], wanted: Sequence[Wanted], notes: list[str]) -> int:
+    """Define `data`, and count its rows. Text is parsed only once."""
+    used = ", ".join(sorted({field.alias for column in wanted for field in (column.field, column.weights) if field}))
+    if dataset.format is Format.DELIMITED:
+        blank = f"COALESCE({', '.join(field.alias for field in fields)}) IS NULL"
+        engine.store("parsed", f"SELECT {used}, {blank} AS blank FROM source")
+        engine.define("data", "SELECT * FROM parsed WHERE NOT blank")
+        if blanks := engine.fetch("SELECT COUNT(*) FROM parsed WHERE blank")[0][0]:
+            notes.append(f"passed over {plural(blanks, 'row')} with nothing in any column")
+    else:
+        (engine.store if dataset.format is Format.JSON else engine.define)("data", f"SELECT {used} FROM source")
+    if samples := int(engine.fetch("SELECT COUNT(*) FROM data")[0][0]):
+        return samples
+    raise EmbedlintError(f"{dataset.paths[0]}: the data has no rows")
+
+
+def _measure(engine: Engine, column: Wanted, rows: int, notes: list[str]) -> ColumnProfile:
+    declared = column.declared or Declared(column.field.name)
+    reading = read_ids(engine, column.field, column.separator, declared.is_bag)
+    weights = _paired_weights(engine, column, reading, notes)
+    if reading.is_list or weights:
+        counts = counting.count_bags(engine, reading, rows, weights, declared.padding if reading.is_list else None)
+    else:
+        counts = counting.count_singles(engine, reading, rows)
+    ids = counting.id_range(engine, reading.kind, counts.distinct)
+    if ids.stray is not None:
+        notes.append(f"column `{column.field.name}` is read as strings: most are integers, but not `{ids.stray[:40]}`")
+    # A sequence looks each position up by itself.
+    units = Counts.of_single_ids(counts.total, counts.uses) if declared.is_sequence else counts
+    t = declared.t or (counting.weight_bits(engine, counts.total) if weights else 0)
+    n = declared.n or _row_numbers(ids.smallest, ids.largest, counts.distinct) or 0
+    lookup = _shape(units, max(n, counts.distinct), t)
+    held_out_bits, standard_error = estimate.held_out(units, lookup.n, t)
+    return ColumnProfile(
+        name=column.field.name,
+        declared=column.declared,
+        separator=reading.separator,
+        weights=column.weights.name if column.weights and weights else None,
+        distinct=counts.distinct,
+        min_id=ids.smallest,
+        max_id=ids.largest,
+        empty=counts.lengths[0],
+        min_k=min(counts.lengths),
+        mean_k=counts.total / rows,
+        max_k=max(counts.lengths),
+        lookup=lookup,
+        lookups=units.rows,
+        observed_bits=estimate.observed_bits(units),
+        coverage=estimate.coverage(units),
+        uniform_bits=entropy_bits(lookup._replace(hashed_rows=declared.hashed_rows)),
+        held_out_bits=held_out_bits,
+        standard_error=standard_error,
+    )
+
+
+def _paired_weights(engine: Engine, column: Wanted, reading: Reading, notes: list[str]) -> str | None:
+    if column.weights is None or not (column.weights_named or reading.is_list):
+        return None
+    weights = read_weights(column.weights, column.separator)
+    if not (rows := counting.unpaired(engine, reading, weights)):
+        return weights
+    cause = f"`{column.weights.name}` lacks one number for each id of `{column.field.name}` in {plural(rows, 'row')}"
+    if column.weights_named:
+        raise EmbedlintError(f"column {cause}")
+    notes.append(f"column {cause}, so it is not taken for its weights")
+    return None
+
+
+def _row_numbers(smallest: int | None, largest: int | None, distinct: int) -> int | None:
+    """The rows that the ids index, if they look like row numbers."""
+    if smallest is None or largest is None or smallest < 0:
+        return None
+    return largest + 1 if largest < max(LARGEST_ROW_NUMBER, SPARSEST_ROW_NUMBERS * distinct) else None
+
+
+def _shape(counts: Counts, n: int, t: int) -> Lookup:
+    k = max(counts.lengths)
+    if k > MAX_K:
+        raise NotIds(f"has a bag of {k:,} ids, past the limit of {MAX_K:,}")
+    return Lookup(min(n, MAX_N), k, t, repeats=counts.repeats.rows > 0, at_most=len(counts.lengths) > 1)

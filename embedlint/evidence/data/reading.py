@@ -1,0 +1,129 @@
+"""Decides how the values of a column become ids. Every decision rests on all the rows, never on a sample."""
+
+from dataclasses import dataclass
+
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.data.engine import Engine, Field, Kind, exists, quoted
+
+INTEGER = r"-?(0|[1-9][0-9]{0,37})(\.0+)?"  # 1.0 is how pandas saves an id in a column with gaps; 007 is a string
+MISSING = r"(?i:na|n/a|#n/a|<na>|nan|null|none|\\n)"
+DECIMAL = r"[-+]?([0-9]*\.[0-9]+|[0-9.]+[eE][-+][0-9]+|(?i:inf))"
+TIMESTAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}.*"
+SPREADSHEET_NUMBER = r"-?([0-9]{1,3}([, ][0-9]{3})*|[0-9]+(,[0-9]+)?)"
+FORMATTED_NUMBER = "-?([0-9]+|[0-9]{1,3}([,. '\u00a0\u202f][0-9]{3})+)([.,][0-9]+)?"
+SEPARATORS = ("\x1d", "\x03", "\x02", "^", ";", ",", " ")
+
+
+class NotIds(EmbedlintError):
+    """A column cannot be read as ids. The text completes a sentence that starts with its name."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    value: str  # SQL for the id, or the list of ids, in a row
+    kind: Kind  # INTEGER, STRING, or TEXT for ids that may all turn out to be integers
+    is_list: bool = False
+    separator: str | None = None
+    grouped: bool = False  # the table `spellings` holds each value of the column once, with its `uses`
+
+
+def read_ids(engine: Engine, field: Field, separator: str | None, expects_bag: bool) -> Reading:
+    """`separator` is the user's, where "" forbids splitting."""
+    if field.kind is Kind.OTHER:
+        raise NotIds(f"has the type {field.type_name}, which holds no ids")
+    if field.kind is Kind.REAL:
+        return _read_reals(engine, field)
+    if field.is_list or field.kind is Kind.INTEGER:
+        return Reading(field.alias, field.kind, field.is_list)
+    if separator:
+        return _split(field, separator)
+    if separator is None:
+        text = f"TRIM({field.alias})"
+        if not exists(engine, "data", f"{text} <> '' AND {text} NOT LIKE '[%]'"):
+            return _read_brackets(engine, field)
+        if exists(engine, "data", f"contains({field.alias}, '|')"):
+            return _split(field, "|")
+    return _read_text(engine, field, separator is None, expects_bag)
+
+
+def read_weights(field: Field, separator: str | None) -> str:
+    """SQL for the list of weights in a row. What is no number is null."""
+    if field.is_list:
+        parts = field.alias
+    elif field.kind not in (Kind.STRING, Kind.TEXT):
+        parts = f"[{field.alias}]"
+    elif separator:
+        parts = _split(field, separator).value
+    else:
+        parts = rf"regexp_extract_all({field.alias}, '[^\s,;|^\[\]\x02\x03\x1d]+', 0)"
+    return f"list_transform({parts}, lambda part: TRY_CAST(part AS DOUBLE))"
+
+
+def matches(value: str, *patterns: str) -> str:
+    return f"regexp_matches({value}, {quoted('^(' + '|'.join(patterns) + ')$')})"
+
+
+def _read_reals(engine: Engine, field: Field) -> Reading:
+    """Whole numbers in a float column are ids, and NaN is a gap."""
+    numbers = f"(SELECT {f'UNNEST({field.alias})' if field.is_list else field.alias} AS x FROM data) AS numbers"
+    if exists(engine, numbers, "x <> FLOOR(x)"):
+        raise NotIds("holds fractions, not ids")
+    if field.type_name.startswith(("float", "double", "array<float", "array<double")) and exists(
+        engine, numbers, f"ABS(x) > {2**53} AND NOT isnan(x)"
+    ):
+        raise NotIds("holds floats beyond 2**53, where different ids fall together")
+    whole = "TRY_CAST({} AS " + ("DECIMAL(38, 0))" if "decimal" in field.type_name else "BIGINT)")
+    value = (
+        f"list_transform({field.alias}, lambda x: {whole.format('x')})" if field.is_list else whole.format(field.alias)
+    )
+    return Reading(value, Kind.INTEGER, field.is_list)
+
+
+def _split(field: Field, separator: str) -> Reading:
+    parts = f"list_transform(string_split({field.alias}, {quoted(separator)}), lambda part: TRIM(part))"
+    return Reading(f"list_filter({parts}, lambda part: part <> '')", Kind.TEXT, True, separator)
+
+
+def _read_brackets(engine: Engine, field: Field) -> Reading:
+    """Lists as Python, JSON and NumPy print them."""
+    if exists(engine, "data", f"contains({field.alias}, ' ... ')"):
+        raise NotIds("holds arrays that NumPy cut short with `...` as it printed them; save them as lists")
+    element = quoted(r"""'[^']*'|"[^"]*"|[^\s,\[\]]+""")
+    parts = f"regexp_extract_all({field.alias}, {element}, 0)"
+    gapped = (
+        f"list_transform({parts}, lambda part: CASE WHEN part NOT IN ('None', 'null', 'NULL', 'nan') THEN part END)"
+    )
+    return Reading(gapped, Kind.TEXT, is_list=True)
+
+
+def _read_text(engine: Engine, field: Field, may_split: bool, expects_bag: bool) -> Reading:
+    engine.store("spellings", f"SELECT {field.alias}, COUNT(*) AS uses FROM data GROUP BY {field.alias}")
+    text = f"TRIM({field.alias})"
+
+    def all_are(*patterns: str) -> bool:
+        return not exists(engine, "spellings", f"{text} <> '' AND NOT {matches(text, *patterns)}")
+
+    if field.kind is Kind.TEXT and all_are(INTEGER, MISSING):
+        digits = rf"regexp_replace({text}, '\.0+$', '')"
+        return Reading(f"CASE WHEN {matches(text, INTEGER)} THEN {digits} END", Kind.TEXT, grouped=True)
+    if field.kind is Kind.TEXT and all_are(INTEGER, DECIMAL, MISSING):
+        raise NotIds("holds fractions, or numbers that were rounded as in 1.2E+15, not ids")
+    if all_are(TIMESTAMP):
+        raise NotIds("holds times, not ids")
+    integer_lists = may_split and all_are("[-0-9,;^ \x02\x03\x1d]+") and _no_inner_dash(engine, field)
+    if integer_lists or (may_split and expects_bag):
+        separator = next((s for s in SEPARATORS if exists(engine, "spellings", f"contains({text}, {quoted(s)})")), None)
+        if separator and not expects_bag and field.kind is Kind.TEXT and all_are(SPREADSHEET_NUMBER):
+            raise NotIds(
+                f"is ambiguous: `{separator}` may separate ids, or mark thousands or a fraction; "
+                f"for ids pass --separator '{field.name}={separator}', or else save plain numbers"
+            )
+        if separator:
+            return _split(field, separator)
+    if field.kind is Kind.TEXT and may_split and all_are(FORMATTED_NUMBER) and not all_are("[0-9]+"):
+        raise NotIds("holds numbers with marks for thousands or fractions; save ids as plain numbers")
+    return Reading(f"NULLIF({text}, '')", field.kind, grouped=True)
+
+
+def _no_inner_dash(engine: Engine, field: Field) -> bool:
+    return not exists(engine, "spellings", f"regexp_matches({field.alias}, '[0-9]-')")

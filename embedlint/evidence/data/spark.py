@@ -1,0 +1,193 @@
+"""The Spark engine: the same queries, translated by SQLGlot."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+
+import duckdb
+import sqlglot
+from py4j.protocol import Py4JError  # type: ignore[import-untyped]
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession, types
+from pyspark.sql.functions import col
+from sqlglot import exp
+
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.data.duck_files import connect, explain, unpacked
+from embedlint.evidence.data.engine import Engine, EngineOptions, Field, Kind, Row
+from embedlint.evidence.data.files import Dataset, Format, compression, is_url, suffix
+from embedlint.evidence.data.layout import Layout, find_layouts
+
+FUNCTIONS = {
+    "fingerprint": "xxhash64(sort_array(:a))",
+    "repeats": "element_at(transform(array(sort_array(:a)), s -> filter(s, (x, i) -> x = get(s, i - 1))), 1)",
+    "pairs": "transform(:a, (x, i) -> named_struct('id', x, 'weight', get(:b, i)))",
+}
+KINDS = (
+    (types.IntegralType, Kind.INTEGER),
+    (types.FractionalType, Kind.REAL),
+    ((types.StringType, types.BinaryType, types.BooleanType, types.DateType, types.NullType), Kind.STRING),
+)
+SETTINGS = {
+    "spark.ui.enabled": "false",
+    "spark.sql.caseSensitive": "true",
+    # With pruning, a ragged row is an error only if it lacks a column that is read.
+    "spark.sql.csv.parser.columnPruning.enabled": "false",
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+}
+# Spark replaces a configuration that has no appender.
+SILENT_LOG = """
+rootLogger.level = off
+rootLogger.appenderRef.none.ref = none
+appender.none.type = Null
+appender.none.name = none
+"""
+SMALLEST_HEAP = 512 << 20
+
+
+@contextmanager
+def start(options: EngineOptions, scratch: Path, on_progress: Callable[[float], None] | None) -> Iterator[Engine]:
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=FutureWarning),  # about pandas, which is not used
+            _session(options, scratch, show_progress=on_progress is not None) as session,
+        ):
+            yield Spark(session, scratch)
+    except (PySparkException, Py4JError) as error:
+        raise EmbedlintError(f"Spark: {_cause(str(error))}") from error
+    except duckdb.Error as error:
+        raise EmbedlintError(explain(error)) from error
+
+
+class Spark:
+    def __init__(self, session: SparkSession, scratch: Path) -> None:
+        self._session = session
+        self._scratch = scratch
+
+    def open(self, dataset: Dataset, notes: list[str]) -> list[Field]:
+        frame = self._read(dataset, notes)
+        fields, values = [], []
+        for place, (path, data_type) in enumerate(_leaves([], frame.schema)):
+            field = _field(path, data_type, f"f{place}", dataset.format)
+            value = col(".".join("`" + name.replace("`", "``") + "`" for name in path))
+            if field.kind is Kind.STRING:
+                value = value.cast("array<string>" if field.is_list else "string")
+            fields.append(field)
+            values.append(value.alias(field.alias))
+        frame.select(values).createOrReplaceTempView("source")
+        return fields
+
+    def define(self, name: str, query: str) -> None:
+        self._session.sql(translate(query)).createOrReplaceTempView(name)
+
+    def store(self, name: str, query: str) -> None:
+        self.define(name, query)
+        self._session.catalog.cacheTable(name)
+
+    def fetch(self, query: str) -> list[Row]:
+        return [tuple(row) for row in self._session.sql(translate(query)).collect()]
+
+    def _read(self, dataset: Dataset, notes: list[str]) -> DataFrame:
+        if packed := next((path for path in dataset.paths if compression(path) == "xz"), None):
+            raise EmbedlintError(f"{packed}: Spark cannot read xz; use gzip, bzip2 or zstd")
+        paths = [_location(path) for path in dataset.paths]
+        reader = self._session.read.options(mode="FAILFAST", recursiveFileLookup=True)
+        if dataset.format is Format.PARQUET:
+            return reader.parquet(*paths, mergeSchema=True)
+        if dataset.format is Format.JSON:
+            return reader.json(paths)
+        if any(map(is_url, dataset.paths)):  # out of the sniffer's reach
+            delimiter = "," if suffix(paths[0]) == ".csv" else "\t"
+            header = dataset.header is not False
+            return reader.csv(paths, sep=delimiter, escape='"', header=header, enforceSchema=False)
+        with connect(self._scratch) as sniffer:
+            copies = {path: unpacked(path, self._scratch) for path in dataset.paths}
+            layouts = find_layouts(sniffer, dataset, copies, notes)
+        return reduce(DataFrame.unionByName, (self._read_delimited(*group, dataset) for group in layouts.items()))
+
+    def _read_delimited(self, layout: Layout, paths: list[str], dataset: Dataset) -> DataFrame:
+        if layout.titles:
+            raise EmbedlintError(f"{paths[0]}: Spark cannot pass over the lines above the table; remove them")
+        return self._session.read.csv(
+            [_location(path) for path in paths],
+            schema=types.StructType([types.StructField(name, types.StringType()) for name in layout.names]),
+            sep=layout.delimiter,
+            quote=layout.quote,
+            escape=layout.escape,
+            header=layout.header,
+            encoding=dataset.encoding.replace("latin-1", "iso-8859-1"),
+            multiLine=layout.multiline or dataset.encoding == "utf-16",
+            nullValue="" if len(layout.names) > 1 else "\0",  # in a lone column, "" is an empty bag and no blank line
+            mode="FAILFAST",
+        )
+
+
+def translate(query: str) -> str:
+    tree = sqlglot.parse_one(query, read="duckdb")
+    for call in reversed(list(tree.find_all(exp.Anonymous))):
+        if template := FUNCTIONS.get(call.name.lower()):
+            arguments = dict(zip("ab", call.expressions, strict=False))
+            call.replace(exp.replace_placeholders(sqlglot.parse_one(template, read="spark"), **arguments))
+    return tree.sql("spark")
+
+
+def _session(options: EngineOptions, scratch: Path, show_progress: bool) -> SparkSession:
+    master = options.master or "local[*]"
+    settings = SETTINGS | {
+        "spark.ui.showConsoleProgress": str(show_progress).lower(),
+        "spark.sql.warehouse.dir": (scratch / "warehouse").as_uri(),
+    }
+    local = re.fullmatch(r"local(\[.*\])?", master)
+    if local:
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+        settings |= _local_settings(scratch)
+    if options.memory_limit is not None:
+        if options.memory_limit < SMALLEST_HEAP:
+            raise EmbedlintError("Spark needs a --memory-limit of at least 512MiB")
+        settings[f"spark.{'driver' if local else 'executor'}.memory"] = f"{options.memory_limit >> 20}m"
+    return SparkSession.builder.master(master).appName("embedlint profile").config(map=dict(settings)).getOrCreate()
+
+
+def _local_settings(scratch: Path) -> dict[str, str]:
+    logging = scratch / "log4j2.properties"
+    logging.write_text(SILENT_LOG)
+    return {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.defaultJavaOptions": f"-Dlog4j2.configurationFile={logging.as_uri()}",
+        "spark.local.dir": str(scratch),
+        "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
+    }
+
+
+def _location(path: str) -> str:
+    """Hadoop takes `day[1].csv` for a glob, and a bare path for one on the cluster's own file system."""
+    return path if is_url(path) else "file://" + re.sub(r"([\\\[\]{}*?])", r"\\\1", os.path.abspath(path))
+
+
+def _leaves(parents: list[str], struct: types.StructType) -> Iterator[tuple[list[str], types.DataType]]:
+    for member in struct:
+        if isinstance(member.dataType, types.StructType):
+            yield from _leaves([*parents, member.name], member.dataType)
+        else:
+            yield [*parents, member.name], member.dataType
+
+
+def _field(path: list[str], data_type: types.DataType, alias: str, file_format: Format) -> Field:
+    element = data_type.elementType if isinstance(data_type, types.ArrayType) else data_type
+    kind = next((kind for classes, kind in KINDS if isinstance(element, classes)), Kind.OTHER)
+    kind = Kind.TEXT if file_format is Format.DELIMITED else kind
+    return Field(".".join(path), alias, data_type.simpleString(), kind, element is not data_type)
+
+
+def _cause(text: str) -> str:
+    """The messages in a Java stack trace, without the frames."""
+    if "JAVA_GATEWAY_EXITED" in text:
+        return "Java did not start; Spark needs Java 17 or later, on PATH or in JAVA_HOME"
+    messages = re.findall(r"\[[A-Z_.]+\] (.*?)(?: SQLSTATE.*)?$", text, re.MULTILINE)
+    messages = messages or re.findall(r"(?:Exception|Error): (.*)", text)
+    return " ".join(dict.fromkeys(messages))[:600] or text.partition("\n")[0]
