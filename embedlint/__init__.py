@@ -1,0 +1,22 @@
+"""A linter for the embedding tables of ML models."""
+
+from embedlint.api import check, report
+from embedlint.bound import Lookup, entropy_bits, largest_k, min_d
+from embedlint.errors import EmbedlintError
+from embedlint.results import Finding, Result, TableReport
+from embedlint.syntax.workspace import Disk
+
+__version__ = "0.1.0"
+__all__ = [
+    "Disk",
+    "EmbedlintError",
+    "Finding",
+    "Lookup",
+    "Result",
+    "TableReport",
+    "check",
+    "entropy_bits",
+    "largest_k",
+    "min_d",
+    "report",
+]

@@ -1,0 +1,43 @@
+"""`embedlint check` beside yamllint and check-jsonschema, with ryl and a bare libyaml parse as the limit."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.harness import Bench, Command, Row
+from benchmarks.models import write_models
+
+SCHEMA = Path(__file__).resolve().parent.parent / "docs/schemas/model.json"
+BARE_PARSE = (
+    "import sys, yaml\nfor p in sys.argv[1:]:\n for _ in yaml.parse(open(p, 'rb').read(), yaml.CBaseLoader): pass"
+)
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    one = write_models(bench.folder / "one", bench.random, 1)
+    yield from _beside_peers(bench, "1 file of 26 tables", one, 15, {"check-jsonschema": 0.5})
+    large = {"yamllint": 1 / 15, "check-jsonschema": 1 / 15}
+    yield from _beside_peers(bench, "1,000 files", write_models(bench.folder / "many", bench.random, 1000), 1, large)
+    huge = write_models(bench.folder / "huge", bench.random, 1, 10_000)
+    yield from _beside_peers(bench, "1 file of 10,000 tables", huge, 1, dict.fromkeys(large, 1 / 10))
+    other = bench.folder / "workflow.yaml"
+    other.write_text("jobs:\n" + "".join(f"  job_{n}:\n    steps:\n      - run: make part_{n}\n" for n in range(10)))
+    times = bench.time(
+        {"ours": ["embedlint", "check", "--skip-unrecognized", other], "yamllint": ["yamllint", other]}, 15
+    )
+    yield Row("a YAML file with no model", times["ours"].seconds, "yamllint", times["yamllint"].seconds, 1)
+
+
+def _beside_peers(bench: Bench, case: str, paths: list[Path], runs: int, targets: dict[str, float]) -> Iterator[Row]:
+    quick: dict[str, Command] = {
+        "ours": ["embedlint", "check", *paths],
+        "ryl": ["ryl", "--no-cache", "-d", "extends: default", *paths],
+        "bare libyaml": [sys.executable, "-c", BARE_PARSE, *paths],
+    }
+    slow: dict[str, Command] = {
+        "yamllint": ["yamllint", *paths],
+        "check-jsonschema": ["check-jsonschema", "--schemafile", SCHEMA, *paths],
+    }
+    times = bench.time(quick | slow, runs) if runs > 1 else bench.time(quick) | bench.time(slow, 1)
+    for peer in (*slow, "ryl", "bare libyaml"):
+        yield Row(case, times["ours"].seconds, peer, times[peer].seconds, targets.get(peer))

@@ -1,0 +1,3 @@
+from embedlint.cli.main import main
+
+main()

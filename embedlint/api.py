@@ -1,0 +1,120 @@
+"""The entry points that the command, the server and other programs share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Unpack
+
+from embedlint.errors import EmbedlintError
+from embedlint.model import Model
+from embedlint.readers.formats import LOOKED_FOR, NoModel, read_file
+from embedlint.results import Finding, Result, RuleInfo, Summary
+from embedlint.run.one_file import Outcome
+from embedlint.run.options import Options
+from embedlint.run.parallel import check_files
+from embedlint.run.settings import Projects
+from embedlint.run.walk import find_files
+from embedlint.source import INVALID_INPUT
+from embedlint.syntax.workspace import Workspace
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def check(paths: Paths = ".", **options: Unpack[Options]) -> Result:
+    """Checks files and folders. Raises EmbedlintError for wrong settings; trouble with one file goes in `errors`."""
+    if wrong := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"check() has no option {min(wrong)!r}")
+    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    projects, errors = Projects(options), list[str]()
+    found = find_files(names, projects, errors)
+    lenient = options.get("skip_unrecognized", False)
+    outcomes = list(check_files([(path, named and not lenient) for path, named in found.items()], projects))
+    result = _merge(outcomes, projects, errors)
+    if not lenient:
+        complaints = _nothing_found(found, outcomes, result)
+        (result.remarks if result.findings else result.errors).extend(complaints)
+    return _with_baseline(result, projects) if options.get("baseline") else result
+
+
+def report(paths: Paths = ".", **options: Unpack[Options]) -> Result:
+    """`check`, with `tables` filled in for every table, flagged or not."""
+    options["tables"] = True
+    return check(paths, **options)
+
+
+def read_models(path: str) -> list[Model]:
+    """The models in one file, as declared. Raises EmbedlintError if there is none, or one is broken."""
+    try:
+        models = read_file(path, Workspace(), Projects({}).of_file(path).layouts)
+    except OSError as error:
+        raise EmbedlintError(f"cannot read {path}: {error.strerror}") from None
+    except NoModel:
+        raise EmbedlintError(_no_model(path)) from None
+    if problems := [problem for model in models for problem in model.problems if problem.kind == INVALID_INPUT]:
+        raise EmbedlintError(*(f"{problem.span.address}: {problem.message}" for problem in problems))
+    return models
+
+
+def _merge(outcomes: list[Outcome], projects: Projects, errors: list[str]) -> Result:
+    """Each file of a joined set gives the whole set's models and findings, which count once."""
+    unique = {_identity(finding): finding for outcome in outcomes for finding in outcome.findings}
+    findings = [unique[identity] for identity in sorted(unique)]
+    by_identity = {tally.identity: tally for outcome in outcomes for tally in outcome.tallies}
+    tallies = [by_identity[identity] for identity in sorted(by_identity)]
+    summary = Summary(
+        files=sum(bool(outcome.tallies) for outcome in outcomes),
+        skipped=sum(not outcome.tallies and not outcome.error for outcome in outcomes),
+        tables=sum(tally.tables for tally in tallies),
+        unresolved=sum(tally.unresolved for tally in tallies),
+    )
+    rules: dict[str, RuleInfo] = {}
+    for outcome in outcomes:
+        for name in {finding.rule for finding in outcome.findings} - rules.keys():
+            spec = projects.of_file(outcome.paths[0]).policy.rules[name].spec
+            rules[name] = RuleInfo(spec.summary, spec.explanation, spec.severity)
+    tables = [table for tally in tallies for table in tally.reports]
+    paths = sorted({path for outcome in outcomes for path in outcome.paths})
+    errors += [outcome.error for outcome in outcomes if outcome.error]
+    return Result(findings, summary, tables, paths, dict(sorted(rules.items())), errors, [])
+
+
+def _identity(finding: Finding) -> tuple[str, int, int, str, str, str]:
+    return finding.path, finding.line, finding.column, finding.rule, finding.table or "", finding.message
+
+
+def _nothing_found(found: dict[str, bool], outcomes: list[Outcome], result: Result) -> list[str]:
+    """A gate that checked nothing is not green."""
+    empty = [
+        f"{_no_model(path)} {outcome.unparsed}".strip()
+        for (path, named), outcome in zip(found.items(), outcomes, strict=True)
+        if named and not outcome.tallies and not outcome.error
+    ]
+    if empty or result.summary.tables or result.findings or result.errors:
+        return empty
+    return [f"found no embedding table. Looked for {LOOKED_FOR}."]
+
+
+def _no_model(path: str) -> str:
+    return f"found no model in {path}. Looked for {LOOKED_FOR}."
+
+
+def _with_baseline(result: Result, projects: Projects) -> Result:
+    from embedlint.run.baseline import Baseline
+
+    options = projects.options
+    unread = {os.path.abspath(finding.path) for finding in result.findings if finding.required}
+    checked = set(map(os.path.abspath, result.paths)) - unread
+
+    def was_checked(rule: str, path: str) -> bool:
+        if path not in checked:
+            return not os.path.exists(path)
+        policy = projects.of_file(path).policy
+        return rule in policy.selected or rule not in policy.rules
+
+    baseline = Baseline(str(options["baseline"]), was_checked, must_exist=not options.get("write_baseline"))
+    if options.get("write_baseline") and not result.errors:
+        baseline.write(result.findings)
+    elif options.get("prune_baseline") and not result.errors:
+        baseline.prune(result.findings)
+    return baseline.apply(result)

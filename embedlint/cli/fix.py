@@ -1,0 +1,78 @@
+"""`embedlint check --diff` and `--fix`."""
+
+import io
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from difflib import unified_diff
+
+from embedlint import files
+from embedlint.api import check
+from embedlint.cli import shared
+from embedlint.errors import EmbedlintError
+from embedlint.output.check import concise
+from embedlint.output.terminal import Terminal, escape
+from embedlint.results import Result
+from embedlint.run import fixing
+from embedlint.run.options import Options
+from embedlint.syntax.workspace import Disk
+from embedlint.units import plural
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def fix(paths: list[str], options: Options, args: Namespace, show: Callable[[Result, Namespace], int]) -> int:
+    disk = options["disk"]
+    if disk.buffers and len(paths) > 1:
+        raise EmbedlintError("standard input cannot be fixed together with other files")
+
+    def trial(files_now: Disk) -> Result:
+        unsaved: Options = {**options, "disk": files_now, "write_baseline": False, "prune_baseline": False}
+        return check(paths, **unsaved)
+
+    rewrites, count = fixing.settle(trial, disk) if args.diff or args.unsafe_fixes else ({}, 0)
+    if args.diff:
+        return _preview(rewrites, trial(disk), args)
+    if disk.buffers:
+        return _print_fixed(paths[0], rewrites, disk, trial)
+    fixing.write(rewrites)
+    result = check(paths, **options)
+    if rewrites:
+        shared.complain(
+            "note", [f"applied {count:,} {'fix' if count == 1 else 'fixes'} in {plural(len(rewrites), 'file')}."]
+        )
+    elif not args.unsafe_fixes and any(finding.fix for finding in result.findings):
+        shared.complain(
+            "note", ["nothing was fixed: a resize invalidates checkpoints, so it needs --unsafe-fixes too."]
+        )
+    return show(result, args)
+
+
+def _preview(rewrites: dict[str, fixing.Rewrite], result: Result, args: Namespace) -> int:
+    shared.refuse_to_overwrite(args, result)
+    terminal = shared.terminal_for(args)
+    shared.emit("".join(line for path, each in rewrites.items() for line in _diff(path, each, terminal)), args)
+    if unfixed := sum(finding.blocks and not finding.fix for finding in result.findings):
+        result.remarks.append(f"{plural(unfixed, 'failing finding')} with no fix; run without --diff to see why.")
+    shared.complain_of(result)
+    return max(result.exit_code, bool(rewrites))
+
+
+def _diff(path: str, rewrite: fixing.Rewrite, terminal: Terminal) -> Iterator[str]:
+    old, new = (io.StringIO(files.decode(path, data).text, newline="").readlines() for data in rewrite)
+    for line in unified_diff(old, new, path, path):
+        text = line.rstrip("\r\n")
+        safe = "\t".join(map(escape, text.split("\t")))
+        yield terminal.paint(safe, _DIFF_COLOURS[line[0]]) if line[0] in _DIFF_COLOURS else safe
+        yield line[len(text) :] or "\n\\ No newline at end of file\n"
+
+
+def _print_fixed(path: str, rewrites: dict[str, fixing.Rewrite], disk: Disk, trial: Callable[[Disk], Result]) -> int:
+    fixed = next((each.new for each in rewrites.values() if each.old == disk.read(path)), disk.read(path))
+    if len(fixed) > files.MAX_FILE_BYTES:
+        raise EmbedlintError(f"standard input is larger than the limit of {files.MAX_FILE_BYTES >> 20} MiB")
+    sys.stdout.buffer.write(fixed)
+    result = trial(Disk({path: fixed}))
+    sys.stderr.write("".join(f"{concise.line(finding, Terminal())}\n" for finding in result.findings))
+    shared.complain_of(result)
+    return result.exit_code

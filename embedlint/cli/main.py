@@ -1,0 +1,85 @@
+"""Choosing the command, and turning whatever goes wrong into a message and an exit code."""
+
+import argparse
+import gc
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from embedlint import __version__
+from embedlint.cli.shared import complain
+from embedlint.errors import EmbedlintError
+
+COMMANDS = {
+    "check": "report findings (the default)",
+    "report": "show every table's entropy, capacity, headroom and bytes",
+    "size": "the entropy and floors of one lookup",
+    "diff": "what changed in tables, bytes and findings since a git revision",
+    "profile": "measure a data set",
+    "inspect": "measure trained weights",
+    "rule": "list, explain or test rules",
+    "schema": "print the JSON Schema of models, settings or rule files",
+    "server": "run the language server",
+}
+_INTERRUPTED = 130
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A run allocates many long-lived objects, and the default threshold would scan them over and over.
+    gc.set_threshold(200_000, 20, 20)
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        code = _dispatch(arguments)
+        sys.stdout.flush()
+        return code
+    except EmbedlintError as error:
+        complain("error", error.args)
+    except KeyboardInterrupt:
+        complain("error", ["interrupted"])
+        return _INTERRUPTED
+    except MemoryError:
+        complain("error", ["out of memory"])
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            complain("error", [f"{error.filename or 'cannot write the output'}: {error.strerror or error}"])
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again as it flushes on exit
+    return 2
+
+
+def _dispatch(arguments: list[str]) -> int:
+    first = arguments[0] if arguments else "--help"
+    if first in ("-h", "--help", "help"):
+        print(_overview())
+        return 0 if arguments else 2
+    if first in ("-V", "--version"):
+        print(f"embedlint {__version__}")
+        return 0
+    name, arguments = (first, arguments[1:]) if first in COMMANDS else ("check", arguments)
+    if name != first and first.isalpha() and not os.path.exists(first):
+        from embedlint.spelling import did_you_mean
+
+        raise EmbedlintError(f"`{first}` is neither a command nor a path. {did_you_mean(first, COMMANDS)}")
+    command = import_module(f"embedlint.cli.{name}")
+    parser = argparse.ArgumentParser(f"embedlint {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.add_arguments(parser)
+    code: int = command.run(
+        parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)
+    )
+    return code
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:9}{purpose}" for name, purpose in COMMANDS.items())
+    return (
+        "A linter for the embedding tables of ML models.\n\n"
+        f"usage: embedlint [COMMAND] [PATH...] [options]\n\ncommands:\n{commands}\n\n"
+        "`embedlint COMMAND --help` lists a command's options."
+    )

@@ -1,0 +1,68 @@
+"""`embedlint rule`."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from embedlint.cli import shared
+from embedlint.engine.policy import wrong_rule
+from embedlint.engine.rules import Rule, built_in_rules
+from embedlint.errors import EmbedlintError
+from embedlint.output import JSON_VERSION
+from embedlint.output.rule_page import explain
+from embedlint.output.terminal import SEVERITY_COLOURS, Terminal, align, escape
+from embedlint.run.examples import failures
+from embedlint.run.settings import Projects
+from embedlint.units import plural
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the rules to explain or test (default: all)")
+    parser.add_argument("--test", action="store_true", help="run the rules' failing and passing examples")
+    shared.add_settings_files(parser)
+    shared.add_output(parser, ("text", "json"))
+
+
+def run(args: Namespace) -> int:
+    rules = Projects(shared.options_from(args)).of_folder(".").policy.rules
+    if faults := list(filter(None, (wrong_rule(rules, name) for name in args.names))):
+        raise EmbedlintError(*faults)
+    chosen = [rules[name] for name in args.names or sorted(rules)]
+    if args.test:
+        return _test(chosen, rules, args)
+    if args.output_format == "json":
+        text = json.dumps({"version": JSON_VERSION, "rules": list(map(_as_json, chosen))})
+    elif args.names:
+        text = "\n".join(map(escape, "\n".join(map(explain, chosen)).splitlines()))
+    else:
+        text = _listing(chosen, shared.terminal_for(args))
+    shared.emit(text + "\n", args)
+    return 0
+
+
+def _test(chosen: list[Rule], rules: dict[str, Rule], args: Namespace) -> int:
+    failed = [escape(message) for rule in chosen for message in failures(rule, rules)]
+    examples = sum(len(rule.spec.examples.failing) + len(rule.spec.examples.passing) for rule in chosen)
+    own = sum(rule.name not in built_in_rules() for rule in chosen)
+    summary = (
+        f"{plural(examples, 'example')} of {plural(len(chosen), 'rule')} ({own:,} of your own): {len(failed):,} failed."
+    )
+    shared.emit("\n".join([*failed, summary, ""]), args)
+    return int(bool(failed))
+
+
+def _listing(rules: list[Rule], terminal: Terminal) -> str:
+    rows = [
+        [
+            escape(rule.name),
+            terminal.paint(rule.spec.severity, SEVERITY_COLOURS[rule.spec.severity]),
+            escape(rule.spec.summary),
+        ]
+        for rule in rules
+    ]
+    return "\n".join(align(rows, left=(0, 1, 2)))
+
+
+def _as_json(rule: Rule) -> dict[str, object]:
+    return {"name": rule.name} | {
+        key: getattr(rule.spec, key) for key in ("severity", "summary", "explanation", "options")
+    }

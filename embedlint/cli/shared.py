@@ -1,0 +1,102 @@
+"""Arguments and output that several commands share."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Sequence
+
+from embedlint import files
+from embedlint.errors import EmbedlintError
+from embedlint.output.terminal import SEVERITY_COLOURS, Terminal, escape
+from embedlint.results import Result
+from embedlint.run.options import Options
+from embedlint.syntax.workspace import Disk
+
+STDIN = "-"
+
+
+def add_paths(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", metavar="PATH", help="files or folders (default: .); - reads standard input"
+    )
+    parser.add_argument("--stdin-filename", metavar="PATH", help="the name that standard input stands for")
+
+
+def add_settings_files(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", metavar="FILE", help="use this settings file for all paths")
+    parser.add_argument("--isolated", action="store_true", help="read no settings file")
+
+
+def add_settings(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--select", type=_names, action="extend", metavar="RULES", help="report only these rules")
+    add("--ignore", type=_names, action="extend", default=[], metavar="RULES", help="do not report these rules")
+    add("--fail-on", metavar="SEVERITY", help="note, warning or error (the default)")
+    add("--exclude", action="append", default=[], metavar="PATTERN", help="pass over these files")
+    add("--force-exclude", action="store_true", help="exclude files even when they are named")
+    add("--skip-unrecognized", action="store_true", help="pass over named files that hold no model")
+    add("--backend", help="torch, fbgemm, fbgemm-inference, hugectr or sparsecore")
+    add("--optimizer", help="sgd, adagrad, rowwise_adagrad, adam, ...")
+    add("--budget", metavar="SIZE", help="the most memory that a model's tables may take, such as 80GiB")
+    add_settings_files(parser)
+
+
+def add_output(parser: ArgumentParser, formats: Sequence[str]) -> None:
+    parser.add_argument("--output-format", type=str.lower, choices=formats, default=formats[0])
+    parser.add_argument("-o", "--output-file", metavar="FILE", help="write here in place of standard output")
+    parser.add_argument("--color", choices=("auto", "always", "never"), default="auto")
+
+
+def _names(text: str) -> list[str]:
+    return text.lower().replace("_", "-").replace(",", " ").split()
+
+
+def options_from(args: Namespace) -> Options:
+    given = {name: value for name, value in vars(args).items() if name in Options.__annotations__}
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    options: Options = {**given, "jobs": cores}  # type: ignore[typeddict-item]
+    return options
+
+
+def inputs_from(args: Namespace) -> tuple[list[str], Disk]:
+    """The paths, and a disk on which standard input is one of them."""
+    paths = args.paths or [STDIN if args.stdin_filename else "."]
+    if STDIN not in paths:
+        return paths, Disk()
+    name = args.stdin_filename or "<stdin>"
+    data = sys.stdin.buffer.read(files.MAX_FILE_BYTES + 1)
+    return [name if path == STDIN else path for path in paths], Disk({name: data})
+
+
+def terminal_for(args: Namespace) -> Terminal:
+    return Terminal(colour=args.color == "always") if args.output_file else Terminal.of(sys.stdout, args.color)
+
+
+def emit(text: str, args: Namespace) -> None:
+    if not args.output_file:
+        sys.stdout.write(text)
+        return
+    data = text.encode(errors="backslashreplace")
+    if os.path.exists(args.output_file) and not os.path.isfile(args.output_file):  # a pipe or a device
+        with open(args.output_file, "wb") as stream:
+            stream.write(data)
+    else:
+        os.makedirs(os.path.dirname(args.output_file) or ".", exist_ok=True)
+        files.write_atomically(args.output_file, data)
+
+
+def refuse_to_overwrite(args: Namespace, result: Result) -> None:
+    if args.output_file and os.path.realpath(args.output_file) in map(os.path.realpath, result.paths):
+        raise EmbedlintError(f"{args.output_file} holds a model; choose another --output-file")
+
+
+def complain(severity: str, messages: Iterable[object]) -> None:
+    heading = Terminal.of(sys.stderr).paint(severity, SEVERITY_COLOURS[severity])
+    for message in messages:
+        print(f"embedlint: {heading}: {escape(str(message))}", file=sys.stderr)
+
+
+def complain_of(result: Result) -> None:
+    sys.stdout.flush()
+    complain("note", result.remarks)
+    complain("error", result.errors)

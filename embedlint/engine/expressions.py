@@ -1,0 +1,224 @@
+"""Rule expressions: a small, typed, three-valued subset of Python.
+
+The text is only ever parsed. What runs is code that is written here, from whitelisted nodes, fact names and literals;
+it has no loops, and numbers cannot outgrow the limits below.
+"""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, NamedTuple
+
+from embedlint.engine.facts.base import Facts, Kind, facts_of
+from embedlint.memory import round_up
+from embedlint.source import shown
+from embedlint.spelling import did_you_mean
+
+NUMBER, FLAG, TEXT = "number", "flag", "text"
+MAX_LENGTH, MAX_NODES, MAX_DEPTH, MAX_POWER_BITS = 1000, 500, 30, 1024
+Evaluator = Callable[[Facts, Mapping[str, float]], Any]
+
+
+class Function(NamedTuple):
+    call: Callable[..., Any]
+    arguments: range
+    result: str = NUMBER
+
+
+def _power(base: float, exponent: float) -> float | None:
+    fits = abs(exponent) * int(abs(base)).bit_length() <= 2 * MAX_POWER_BITS
+    return base**exponent if fits and (base > 0 or (exponent == int(exponent) and exponent >= 0)) else None
+
+
+def _is_power_of_two(number: float) -> bool:
+    return number == int(number) and number > 0 and int(number).bit_count() == 1
+
+
+FUNCTIONS = {
+    "abs": Function(abs, range(1, 2)),
+    "ceil": Function(math.ceil, range(1, 2)),
+    "is_power_of_two": Function(_is_power_of_two, range(1, 2), FLAG),
+    "log2": Function(lambda number: math.log2(number) if number > 0 else None, range(1, 2)),
+    "max": Function(max, range(2, 10)),
+    "min": Function(min, range(2, 10)),
+    "round_up": Function(lambda number, multiple: round_up(number, multiple) if multiple else None, range(2, 3)),
+}
+_GLOBALS = {"__builtins__": {}, "power": _power, "Overflow": (ArithmeticError, ValueError)} | {
+    name: function.call for name, function in FUNCTIONS.items()
+}
+_ARITHMETIC: dict[type, str] = {
+    ast.Add: "{0} + {1}",
+    ast.Sub: "{0} - {1}",
+    ast.Mult: "{0} * {1}",
+    ast.Div: "({0} / {1} if {1} else None)",
+    ast.FloorDiv: "({0} // {1} if {1} else None)",
+    ast.Mod: "({0} % {1} if {1} else None)",
+    ast.Pow: "power({0}, {1})",
+}
+_COMPARISONS: dict[type, str] = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+_MEMBERSHIPS: dict[type, str] = {ast.In: "in", ast.NotIn: "not in"}
+
+
+class BadExpression(Exception):
+    pass
+
+
+class Vocabulary(NamedTuple):
+    """The names that an expression may use."""
+
+    scope: type[Facts]
+    options: Collection[str]
+    lets: Mapping[str, str]
+
+
+class _Code(NamedTuple):
+    text: str
+    kind: Kind
+    literal: bool = False
+
+
+def compile_expression(text: str, vocabulary: Vocabulary, *kinds: str) -> tuple[Evaluator, str]:
+    """The evaluator, which gives None for unknown, and its kind, which is one of `kinds`. Raises BadExpression."""
+    code = _Translator(vocabulary).translate(_parse(text), *kinds)
+    namespace: dict[str, Any] = dict(_GLOBALS)
+    exec(f"def evaluate(facts, options):\n try: return {code.text}\n except Overflow: return None", namespace)
+    return namespace["evaluate"], str(code.kind)
+
+
+def _parse(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise BadExpression(f"An expression is limited to {MAX_LENGTH:,} characters.")
+    try:
+        return ast.parse(" ".join(text.splitlines()).strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise BadExpression(f"{shown(text.strip())} is not an expression: {getattr(error, 'msg', error)}.") from None
+
+
+class _Translator:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.nodes = self.depth = self.temporaries = 0
+
+    def translate(self, node: ast.expr, *kinds: Kind) -> _Code:
+        self.nodes += 1
+        self.depth += 1
+        if self.nodes > MAX_NODES or self.depth > MAX_DEPTH:
+            raise BadExpression(
+                f"An expression is limited to {MAX_NODES} parts and {MAX_DEPTH} levels, `let` included."
+            )
+        code = self._by_type(node)
+        self.depth -= 1
+        if kinds and code.kind not in kinds:
+            wanted = " or ".join(map(_describe, kinds))
+            raise BadExpression(f"{shown(ast.unparse(node))} is {_describe(code.kind)}, where {wanted} is needed.")
+        return code
+
+    def _by_type(self, node: ast.expr) -> _Code:
+        match node:
+            case ast.Constant(bool() as value):
+                return _Code(repr(value), FLAG, True)
+            case ast.Constant(str() as value):
+                return _Code(repr(value), TEXT, True)
+            case ast.Constant(int() | float() as value) if value < math.inf:
+                return _Code(repr(value), NUMBER, True)
+            case ast.Name(name):
+                return self._name(name)
+            case ast.Attribute(owner, name):
+                return self._attribute(owner, name)
+            case ast.BoolOp(operator, values):
+                return self._logic(isinstance(operator, ast.Or), [self.translate(value, FLAG) for value in values])
+            case ast.UnaryOp(ast.Not(), operand):
+                return self._if_known("not {0}", FLAG, self.translate(operand, FLAG))
+            case ast.UnaryOp(ast.USub(), operand):
+                return self._if_known("-{0}", NUMBER, self.translate(operand, NUMBER))
+            case ast.BinOp(left, operator, right) if type(operator) in _ARITHMETIC:
+                operands = self.translate(left, NUMBER), self.translate(right, NUMBER)
+                return self._if_known(_ARITHMETIC[type(operator)], NUMBER, *operands)
+            case ast.Compare(left, operators, rights):
+                links = list(map(self._comparison, [left, *rights], operators, rights))
+                return links[0] if len(links) == 1 else self._logic(False, links)
+            case ast.IfExp(test, body, orelse):
+                chosen = self.translate(body)
+                template = f"({_escaped(chosen)} if {{0}} else {_escaped(self.translate(orelse, chosen.kind))})"
+                return self._if_known(template, chosen.kind, self.translate(test, FLAG))
+            case ast.Call(ast.Name(name), arguments, []):
+                return self._call(name, arguments)
+        raise BadExpression(f"{shown(ast.unparse(node))} is not allowed in a rule.")
+
+    def _name(self, name: str) -> _Code:
+        scope, options, lets = self.vocabulary
+        if name in lets:
+            return self.translate(_parse(lets[name]))
+        if name in options:
+            return _Code(f"options[{name!r}]", NUMBER, True)
+        if name in ("true", "false"):
+            return _Code(name.title(), FLAG, True)
+        if name not in facts_of(scope):
+            raise BadExpression(f"`{name}` is not a fact. {did_you_mean(name, [*facts_of(scope), *options, *lets])}")
+        return _Code(f"facts.{name}", facts_of(scope)[name].kind)
+
+    def _attribute(self, owner: ast.expr, name: str) -> _Code:
+        code = self.translate(owner)
+        if isinstance(code.kind, str):
+            raise BadExpression(f"{shown(ast.unparse(owner))} is {_describe(code.kind)}, which has no `{name}`.")
+        facts = facts_of(code.kind)
+        if name not in facts:
+            raise BadExpression(f"`{name}` is not a fact of {_describe(code.kind)}. {did_you_mean(name, facts)}")
+        return self._if_known(f"{{0}}.{name}", facts[name].kind, code)
+
+    def _comparison(self, left: ast.expr, operator: ast.cmpop, right: ast.expr) -> _Code:
+        if symbol := _COMPARISONS.get(type(operator)):
+            first = self.translate(left, NUMBER, *((TEXT, FLAG) if symbol in ("==", "!=") else ()))
+            return self._if_known(f"{{0}} {symbol} {{1}}", FLAG, first, self.translate(right, first.kind))
+        if type(operator) not in _MEMBERSHIPS:
+            raise BadExpression(
+                "`is` is not allowed in a rule. Use `==`, or `known(x)` to ask whether a value is known."
+            )
+        symbol, member = _MEMBERSHIPS[type(operator)], self.translate(left, NUMBER, TEXT)
+        if not isinstance(right, ast.Tuple | ast.List):
+            operands = self.translate(left, TEXT), self.translate(right, TEXT)
+            return self._if_known(f"{{0}} {symbol} {{1}}", FLAG, *operands)
+        choices = [self.translate(choice, member.kind) for choice in right.elts]
+        slots = "".join(f"{{{position}}}, " for position in range(1, len(choices) + 1))
+        return self._if_known(f"{{0}} {symbol} ({slots})", FLAG, member, *choices)
+
+    def _call(self, name: str, arguments: list[ast.expr]) -> _Code:
+        if name == "known" and len(arguments) == 1:
+            return _Code(f"({self._bound(self.translate(arguments[0]))[0]} is not None)", FLAG)
+        if name != "known" and name not in FUNCTIONS:
+            raise BadExpression(f"`{name}` is not a function of rules. {did_you_mean(name, ['known', *FUNCTIONS])}")
+        if name == "known" or len(arguments) not in FUNCTIONS[name].arguments:
+            raise BadExpression(f"`{name}` cannot take {len(arguments)} arguments.")
+        slots = ", ".join(f"{{{position}}}" for position in range(len(arguments)))
+        operands = [self.translate(argument, NUMBER) for argument in arguments]
+        return self._if_known(f"{name}({slots})", FUNCTIONS[name].result, *operands)
+
+    def _if_known(self, template: str, kind: Kind, *operands: _Code) -> _Code:
+        """`template` over the operands, or unknown if any of them is."""
+        bound = [(None, operand.text) if operand.literal else self._bound(operand) for operand in operands]
+        unknown = " or ".join(f"{binding} is None" for binding, _ in bound if binding)
+        result = template.format(*(name for _, name in bound))
+        return _Code(f"(None if {unknown} else {result})" if unknown else f"({result})", kind)
+
+    def _logic(self, decisive: bool, operands: list[_Code]) -> _Code:
+        """`true or unknown` is true, and `false and unknown` is false."""
+        bound = list(map(self._bound, operands))
+        decided = " or ".join(f"{binding} is {decisive}" for binding, _ in bound)
+        unknown = " or ".join(f"{name} is None" for _, name in bound)
+        return _Code(f"({decisive} if {decided} else None if {unknown} else {not decisive})", FLAG)
+
+    def _bound(self, code: _Code) -> tuple[str, str]:
+        self.temporaries += 1
+        return f"(v{self.temporaries} := {code.text})", f"v{self.temporaries}"
+
+
+def _escaped(code: _Code) -> str:
+    return code.text.replace("{", "{{").replace("}", "}}")
+
+
+def _describe(kind: Kind) -> str:
+    if isinstance(kind, str):
+        return {NUMBER: "a number", FLAG: "a condition", TEXT: "text"}[kind]
+    return f"a {kind.__name__.removesuffix('Facts').lower()}"

@@ -1,0 +1,81 @@
+"""What all kinds of facts share: their setting, their places, and the list of their names and types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+from embedlint.model import UNKNOWN, Feature, Model, Table, Value
+from embedlint.source import Span
+
+Kind: TypeAlias = "str | type[Facts]"
+_KINDS = {"int": "number", "float": "number", "bool": "flag", "str": "text"}
+
+
+class Context(NamedTuple):
+    model: Model
+    backend: str | None = None
+    optimizer: str | None = None
+    budget: Value[int] = UNKNOWN
+    # Assumed values to take as unknown. A condition that still holds without one does not rest on it.
+    hides: Callable[[Value[Any]], bool] | None = None
+
+
+class Facts:
+    declared: Any  # what holds this subject's values
+    declared_table: Table | None = None
+    declared_feature: Feature | None = None
+    assumptions: list[Value[Any]]
+    context: Context
+
+    def read(self, value: Value[Any]) -> Any:
+        if value.assumed is None:
+            return value.value
+        self.assumptions.append(value)
+        return None if self.context.hides and self.context.hides(value) else value.value
+
+    def assumed_values(self) -> list[Value[Any]]:
+        return self.assumptions
+
+    def place(self, fact: str) -> Span:
+        """Where the value is written, or else the declaration."""
+        value = getattr(self.declared, fact, None)
+        span: Span = (isinstance(value, Value) and value.span) or self.declared.name_span
+        return span
+
+    @property
+    def group(self) -> list[Table]:
+        # The tables whose values this subject's facts are worked out from.
+        raise NotImplementedError
+
+
+class Fact(NamedTuple):
+    kind: Kind
+    description: str
+
+
+def _facts_of(scope: type) -> dict[str, Fact]:
+    found = {}
+    for name, annotation in vars(scope).get("__annotations__", {}).items():
+        if documented := re.fullmatch(r"Annotated\[(\w+).*?, ['\"](.*)['\"]\]", annotation):
+            found[name] = Fact(_kind(documented[1]), documented[2])
+    for name, member in vars(scope).items():
+        if isinstance(member, property | cached_property) and member.__doc__:
+            getter = member.fget if isinstance(member, property) else member.func
+            found[name] = Fact(_kind(getter.__annotations__["return"].split()[0]), " ".join(member.__doc__.split()))
+    return found
+
+
+facts_of: Callable[[type[Facts]], dict[str, Fact]] = cache(_facts_of)
+
+
+def _kind(type_name: str) -> Kind:
+    return _KINDS.get(type_name) or next(kind for kind in Facts.__subclasses__() if kind.__name__ == type_name)
+
+
+def over_all(combine: Callable[[list[Any]], Any], values: Iterable[Any]) -> Any:
+    """Unknown if any value is."""
+    known = list(values)
+    return None if not known or None in known else combine(known)

@@ -1,0 +1,188 @@
+"""Facts about one feature as it reads one table."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+from embedlint import bound
+from embedlint.bound import Lookup
+from embedlint.engine.facts.base import Context, Facts
+from embedlint.model import Feature, Table, Value
+
+if TYPE_CHECKING:
+    from embedlint.engine.facts.table import TableFacts
+
+_REACHES_EVERY_ROW = Value(True, assumed="the hashed ids, whose number is not stated, reach every row")
+
+
+class FeatureFacts(Facts):
+    name: Annotated[str, "The feature's name."]
+    table: Annotated[TableFacts | None, "The table that it reads."]
+    n: Annotated[int | None, "How many ids exist."]
+    k: Annotated[int | None, "Ids pooled in a lookup, or the most; 1 for a sequence."]
+    t: Annotated[int | None, "Bits in each id's weight."]
+    at_most: Annotated[bool, "Whether k is a maximum."]
+    repeats: Annotated[bool | None, "Whether an id can occur twice in a lookup."]
+    hashed: Annotated[bool | None, "Whether ids are hashed into rows."]
+    pooling: Annotated[str | None, "sum, mean, sqrtn, max or none."]
+    is_bag: Annotated[bool, "Whether a lookup sums or weights rows, rather than returning one as it is stored."] = False
+    entropy: Annotated[float | None, "The bits that a lookup carries."] = None
+    attainable: Annotated[bool | None, "Whether all counted lookups can occur. Assumed if hashed with no n."] = True
+    row_decides: Annotated[bool, "Whether telling single ids apart in a stored row needs more width than the bag."] = (
+        False
+    )
+    demand: Annotated[
+        float | None, "The bits that decide the width: the entropy, or a single id's if `row_decides`."
+    ] = None
+    element_bits: Annotated[int | None, "Bits in each element that carries the demand: s, or a wider output's."] = None
+    min_d: Annotated[int | None, "The floor: the narrowest d that tells its lookups apart."] = None
+
+    declared: Feature
+    lookup: Lookup | None = None
+    load = -1.0  # the floor before it is rounded up
+
+    def __init__(self, feature: Feature, table: TableFacts | None, context: Context) -> None:
+        self.declared = self.declared_feature = feature
+        self.context = context
+        self.table = table
+        self.declared_table = table.declared if table else None
+        self.assumptions = table.assumptions if table else []
+        read = self.read
+        self.name = feature.name
+        self.n = read(feature.n)
+        self.t = read(feature.t)
+        self.hashed = read(feature.hashed)
+        self.repeats = read(feature.repeats)
+        self.pooling = read(feature.pooling)
+        self.at_most = feature.at_most and self.pooling != "none"
+        self.k = 1 if self.pooling == "none" else read(feature.k)
+
+    def judge(self, table: TableFacts) -> None:
+        """Called once the table knows its rows, which depend on the n of all its features."""
+        self.is_bag = self.pooling != "none" and (self.k != 1 or self.t != 0)
+        s = table.s
+        bits = self.element_bits = table.output_bits if self.is_bag else s
+        lookup = self.lookup = None if self.k is None else self._lookup_of(self.k, table)
+        if lookup is None:
+            return
+        need = bound.entropy(lookup)
+        self.entropy = self.demand = need.bits
+        if self.n is None:
+            self.attainable = self.read(_REACHES_EVERY_ROW)
+        if s is None or bits is None:
+            return
+        self.min_d, self.load = bound.floor_width(need, bits), need.bits / bits
+        if bits > s:
+            one_id = bound.entropy(Lookup(lookup.n, hashed_rows=lookup.hashed_rows))
+            self.min_d = max(self.min_d, bound.floor_width(one_id, s))
+            if one_id.bits / s > self.load:
+                self.row_decides, self.demand, self.element_bits, self.load = True, one_id.bits, s, one_id.bits / s
+
+    def _lookup_of(self, k: int, table: TableFacts) -> Lookup | None:
+        n, t, repeats = self.n, self.t, self.repeats
+        if t is None or self.hashed is None or (k > 1 and (repeats is None or self.pooling is None)):
+            return None
+        if not self.hashed:
+            return Lookup(n, k, t, bool(repeats), self.at_most) if n else None
+        rows = min(table.usable_rows or 0, bound.MAX_N)
+        if rows < 1:
+            return None
+        return Lookup(n, k, t, bool(repeats), self.at_most, rows) if n else Lookup(rows, k, t, True, self.at_most)
+
+    @property
+    def group(self) -> list[Table]:
+        return self.table.group if self.table else []
+
+    @property
+    def ids(self) -> int | None:
+        """n, or the rows that ids are hashed into when n is not stated."""
+        return self.n or (self.table.usable_rows if self.hashed and self.table else None)
+
+    @property
+    def capacity(self) -> int | None:
+        """The bits that the table has for its demand."""
+        d = self.table.d if self.table else None
+        return d * self.element_bits if d and self.element_bits else None
+
+    @property
+    def largest_k(self) -> int | None:
+        """The largest k that the table's output can carry, up to its own k where that is known."""
+        table, n = self.table, self.n or bound.MAX_K
+        if not (table and table.d and table.output_bits):
+            return None
+        most = self.k or (bound.MAX_K if self.repeats or self.at_most else min(n, bound.MAX_K))
+        lookup = self._lookup_of(most, table)
+        return bound.largest_k(lookup, table.d * table.output_bits) if lookup else None
+
+    @property
+    def rows_needed(self) -> int | None:
+        """n plus the reserved rows; one more than the reserved rows if it is hashed."""
+        ids = None if self.hashed is None else 1 if self.hashed else self.n
+        reserved = self.table.reserved if self.table else 0
+        return None if ids is None or reserved is None else ids + reserved
+
+    @property
+    def collision_share(self) -> float | None:
+        """The share of its ids, from 0 to 1, that are expected to share a row."""
+        if not self.hashed:
+            return None if self.hashed is None else 0.0
+        rows = self.table.usable_rows if self.table else None
+        return bound.collision_share(self.n, rows) if self.n and rows and rows > 0 else None
+
+    @property
+    def id_type(self) -> str | None:
+        """A type that ids are cast to on their way to the table."""
+        return self.declared.id_type.value.name if self.declared.id_type.value else None
+
+    @property
+    def exact_ids(self) -> int | None:
+        """How many ids survive that cast, if it is to a float type."""
+        dtype = self.declared.id_type.value
+        return dtype.exact_up_to + 1 if dtype and dtype.exact_up_to else None
+
+    @property
+    def missing_table(self) -> str | None:
+        """The name of its table, if nothing declares that."""
+        return self.declared.missing_table.value if self.declared.missing_table else None
+
+    @property
+    def undeclared(self) -> bool:
+        """Whether a table lists it although nothing declares it."""
+        return self.declared.undeclared
+
+    @property
+    def nearest_name(self) -> str | None:
+        """The declared name that is most like the missing table's or the undeclared feature's."""
+        return self.declared.nearest
+
+    @property
+    def measured(self) -> bool:
+        """Whether the evidence file has a profile of its data."""
+        return self.declared.measured is not None
+
+    @property
+    def measured_k(self) -> int | None:
+        """The largest bag in the data."""
+        return self.declared.measured.max_k if self.declared.measured else None
+
+    @property
+    def measured_rows(self) -> int | None:
+        """The rows that the largest id in the data needs, if ids are not hashed."""
+        return self.declared.measured.rows_needed if self.declared.measured and self.hashed is False else None
+
+    @property
+    def measured_negative(self) -> bool:
+        """Whether the data holds a negative id, and ids are not hashed."""
+        return bool(self.declared.measured and self.declared.measured.negative_ids and self.hashed is False)
+
+    @property
+    def changed_since_measured(self) -> bool:
+        """Whether n or t differs from when the data was profiled."""
+        feature, then = self.declared, self.declared.measured
+        return then is not None and (then.n, then.t) != (feature.n.value, feature.t.value)
+
+    @property
+    def estimated_bits(self) -> float | None:
+        """An upper estimate of the entropy of its real lookups, unless the feature has changed since."""
+        measured = self.declared.measured
+        return measured.estimated_bits if measured and not self.changed_since_measured else None

@@ -1,0 +1,97 @@
+"""Facts about a whole model, which also holds the facts of its parts."""
+
+from __future__ import annotations
+
+from copy import copy
+from functools import cached_property
+from heapq import nlargest
+from typing import Annotated, Any
+
+from embedlint.engine.facts.base import Context, Facts
+from embedlint.engine.facts.feature import FeatureFacts
+from embedlint.engine.facts.table import TableFacts
+from embedlint.engine.facts.tie import TieFacts
+from embedlint.model import Table, Value
+from embedlint.source import Span, shown
+from embedlint.units import format_bytes
+
+
+class ModelFacts(Facts):
+    name: Annotated[str, "The model's name, where a file names its models."]
+    backend: Annotated[str | None, "The backend in the settings."]
+    optimizer: Annotated[str | None, "The optimizer in the settings."]
+    budget: Annotated[int | None, "The budget in the settings, in bytes."]
+    table_count: Annotated[int, "How many tables it has."]
+
+    def __init__(self, tables: list[Table], context: Context) -> None:
+        self.declared = model = context.model
+        self.context = context
+        self.name, self.backend, self.optimizer = model.name, context.backend, context.optimizer
+        self.budget = context.budget.value
+        self.table_count = len(tables)
+        self.tables = [TableFacts(table, context) for table in tables]
+        ties: dict[object, list[TableFacts]] = {}
+        for table in self.tables:
+            ties.setdefault(table.declared.tie or table, []).append(table)
+        features = [feature for table in self.tables for feature in table.features]
+        if tables is model.tables:
+            features += [FeatureFacts(feature, None, context) for feature in model.tableless]
+        self.subjects: dict[str, list[Any]] = {
+            "feature": features,
+            "table": self.tables,
+            "tie": [TieFacts(members) for members in ties.values()],
+            "model": [self] if tables else [],
+        }
+
+    def grown(self, weights: int, training: int) -> ModelFacts:
+        """These facts with more bytes, without adding up every table again."""
+        grown = copy(self)
+        vars(grown).update(bytes=self.bytes + weights, training_bytes=self.training_bytes + training)
+        return grown
+
+    def place(self, fact: str) -> Span:
+        if fact == "budget" and self.context.budget.span:
+            return self.context.budget.span
+        return self.largest.place("d") if fact == "budget" else self.tables[0].place("name")
+
+    @property
+    def group(self) -> list[Table]:
+        return self.context.model.tables
+
+    def assumed_values(self) -> list[Value[Any]]:
+        return [value for table in self.tables for value in table.assumptions]
+
+    @cached_property
+    def bytes(self) -> int:
+        """The weights' bytes of the tables whose size is known."""
+        return sum(table.bytes or 0 for table in self.tables)
+
+    @cached_property
+    def training_bytes(self) -> int:
+        """The same, with dense gradients and optimizer state."""
+        return sum(table.training_bytes or 0 for table in self.tables)
+
+    @cached_property
+    def unsized_tables(self) -> int:
+        """How many tables those totals leave out."""
+        return sum(table.bytes is None for table in self.tables)
+
+    @cached_property
+    def largest(self) -> TableFacts:
+        """The table that takes the most memory in training."""
+        return max(self.tables, key=_training_bytes)
+
+    @cached_property
+    def largest_tables(self) -> str:
+        """The three largest, with their sizes in training."""
+        tables = filter(_training_bytes, nlargest(3, self.tables, key=_training_bytes))
+        return ", ".join(f"{shown(table.name)} ({format_bytes(_training_bytes(table))})" for table in tables)
+
+    @property
+    def unmatched_evidence(self) -> str | None:
+        """Names in the evidence file that the model no longer has."""
+        return ", ".join(map(shown, self.context.model.unmatched_evidence)) or None
+
+
+def _training_bytes(table: TableFacts) -> int:
+    return table.training_bytes or 0

@@ -1,0 +1,304 @@
+"""Facts about a table."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+from embedlint import memory
+from embedlint.dtypes import FP16, NEXT_WIDER, DType
+from embedlint.engine.facts.base import Context, Facts
+from embedlint.engine.facts.feature import FeatureFacts
+from embedlint.model import Table, Value
+from embedlint.source import Span
+
+if TYPE_CHECKING:
+    from embedlint.engine.facts.tie import TieFacts
+
+
+class TableFacts(Facts):
+    name: Annotated[str, "The table's name."]
+    tie: Annotated[TieFacts, "The tables that must share its d, itself included."]
+    d: Annotated[int | None, "Elements in a row."]
+    s: Annotated[int | None, "Bits in a stored element."]
+    output_bits: Annotated[int | None, "Bits in an element of a pooled result: s, or a wider output type's."]
+    rows: Annotated[int | None, "Its rows: as stated, or as many as its features need."]
+    reserved: Annotated[int | None, "Rows kept for padding and unseen ids."]
+    role: Annotated[str, "linear, backbone, or empty."]
+    neediest: Annotated[
+        FeatureFacts | None, "Of the features that the bound can judge, the one that needs most width."
+    ] = None
+    floor: Annotated[int | None, "The neediest feature's floor. The true floor is no lower."] = None
+    min_d: Annotated[int | None, "The floor, if the bound can judge every feature."] = None
+    resolved: Annotated[bool, "Whether the bound can judge it, or does not apply to it."]
+
+    declared: Table
+
+    def __init__(self, table: Table, context: Context) -> None:
+        self.declared = self.declared_table = table
+        self.context = context
+        self.assumptions = []
+        read = self.read
+        self.runtime = memory.BACKENDS.get(table.backend or context.backend or "", memory.NO_BACKEND)
+        self.name = table.name
+        self.role = table.role or ""
+        self.d = read(table.d)
+        self.element: DType | None = read(table.s)
+        self.s = self.element.bits if self.element else None
+        self.output_bits = self._output_bits() if table.output or self.runtime.output_bits else self.s
+        self.reserved = read(table.reserved)
+        self.features = [FeatureFacts(feature, self, context) for feature in table.features]
+        self.rows = read(table.rows) if table.rows else self._default_rows()
+        self._judge()
+
+    def _output_bits(self) -> int | None:
+        if self.declared.output is None:
+            bits = memory.for_type(self.runtime.output_bits, self.element) or self.s
+        else:
+            output = self.read(self.declared.output)
+            bits = output and output.bits
+        return max(bits, self.s) if bits and self.s else None
+
+    def _default_rows(self) -> int | None:
+        largest = 0
+        for feature in self.features:
+            if feature.n is None:
+                return None
+            largest = max(largest, feature.n)
+        return largest + self.reserved if largest and self.reserved is not None else None
+
+    def _judge(self) -> None:
+        neediest, all_judged = None, True
+        for feature in self.features:
+            feature.judge(self)
+            if feature.min_d is None:
+                all_judged = False
+            elif neediest is None or (feature.min_d, feature.load) > (neediest.min_d, neediest.load):
+                neediest = feature
+        if neediest and self.role != "linear":
+            self.neediest, self.floor = neediest, neediest.min_d
+            self.min_d = self.floor if all_judged else None
+        self.resolved = self.role == "linear" or bool(self.min_d and self.d)
+
+    def place(self, fact: str) -> Span:
+        stray = self._stray_token if fact == "stray_token_id" else None
+        return (stray and stray[1].span) or super().place(fact)
+
+    @property
+    def group(self) -> list[Table]:
+        return self.tie.group
+
+    @property
+    def dtype(self) -> str | None:
+        """The name of the stored type, such as fp32 or int8."""
+        return self.element.name if self.element else None
+
+    @property
+    def quantized(self) -> bool | None:
+        """Whether elements are integers of 8 bits or fewer."""
+        return self.element.quantized if self.element else None
+
+    @property
+    def has_output_type(self) -> bool:
+        """Whether the file or the backend says what type a pooled result has."""
+        return bool(self.declared.output or self.runtime.name)
+
+    @property
+    def usable_rows(self) -> int | None:
+        """Rows less reserved."""
+        return None if self.rows is None or self.reserved is None else self.rows - self.reserved
+
+    @property
+    def padding_idx(self) -> int | None:
+        """The padding row's index."""
+        return self.read(self.declared.padding_idx)  # type: ignore[no-any-return]
+
+    @property
+    def _stray_token(self) -> tuple[str, Value[int]] | None:
+        for token in self.declared.special_ids:
+            index = self.read(token[1])
+            if index is not None and self.rows and not 0 <= index < self.rows:
+                return token
+        return None
+
+    @property
+    def stray_token(self) -> str | None:
+        """The key of the first special token whose id is outside the table."""
+        return token[0] if self.declared.special_ids and (token := self._stray_token) else None
+
+    @property
+    def stray_token_id(self) -> int | None:
+        """That token's id."""
+        return token[1].value if (token := self._stray_token) else None
+
+    @property
+    def feature_count(self) -> int:
+        """How many features read it."""
+        return len(self.features)
+
+    @property
+    def entropy(self) -> float | None:
+        """The bits that the neediest feature needs."""
+        return self.neediest.demand if self.neediest else None
+
+    @property
+    def capacity(self) -> int | None:
+        """The bits that it has for them: d times s, or times a wider output's bits."""
+        if feature := self.neediest or next(iter(self.features), None):
+            return feature.capacity
+        return self.d * self.s if self.d and self.s else None
+
+    @property
+    def headroom(self) -> float | None:
+        """Capacity over entropy, if the table is resolved and its entropy is not 0."""
+        neediest = self.neediest
+        return self.d / neediest.load if self.d and self.min_d and neediest and neediest.load else None
+
+    @property
+    def tallest(self) -> FeatureFacts | None:
+        """The feature that needs the most rows."""
+        if len(self.features) == 1:
+            return self.features[0]
+        return max(self.features, key=lambda feature: feature.rows_needed or 0, default=None)
+
+    @property
+    def estimate_fits(self) -> bool:
+        """Whether every feature that the bound finds too large has a measured entropy that fits."""
+        short = [f for f in self.features if f.min_d and self.d and f.min_d > self.d]
+        return bool(short) and all(
+            f.estimated_bits is not None and not f.row_decides and f.estimated_bits <= (f.capacity or 0) for f in short
+        )
+
+    @property
+    def missing(self) -> str | None:
+        """The values that keep the bound from judging it, such as `d, k`."""
+        lacks = {"d": self.d is None, "s": self.s is None, "output": bool(self.s and not self.output_bits)}
+        for feature in self.features:
+            if feature.entropy is None:
+                keys = ["t", "hashed", "k"] + ["repeats", "pooling"] * (feature.k not in (None, 1))
+                lacks |= {key: True for key in keys if getattr(feature, key) is None}
+                if feature.n is None and not feature.hashed:
+                    lacks["rows" if feature.declared.n is self.declared.rows else "n"] = True
+                if feature.hashed and self.usable_rows is None:
+                    lacks["rows"] = True
+        return None if self.resolved else ", ".join(key for key, lacking in lacks.items() if lacking) or None
+
+    @property
+    def missing_as_comment(self) -> str | None:
+        """The same, as a comment would supply them: `d=... k=...`."""
+        return self.missing and " ".join(f"{key}=..." for key in self.missing.split(", "))
+
+    @property
+    def broken(self) -> bool:
+        """Whether a fault in how it or its features are written is reported already."""
+        return self.declared.broken or any(feature.declared.broken for feature in self.features)
+
+    @property
+    def native(self) -> bool:
+        """Whether it is in the native format."""
+        return self.context.model.native
+
+    @property
+    def takes_comments(self) -> bool:
+        """Whether its file's syntax has comments."""
+        return self.declared.span.source.suffix != ".json"
+
+    @property
+    def twin(self) -> TableFacts | None:
+        """Another declaration of this same table that disagrees with it on d, rows or s."""
+        for twin in self.declared.twins:
+            for key in ("d", "rows", "s"):
+                own, other = getattr(self.declared, key), getattr(twin, key)
+                if own and other and other.span and len({self.read(own), self.read(other)} - {None}) == 2:
+                    facts = TableFacts(twin, self.context)
+                    facts.tie = self.tie
+                    return facts
+        return None
+
+    @property
+    def backend(self) -> str | None:
+        """The backend's name, from its format or the settings."""
+        return self.runtime.name
+
+    @property
+    def d_multiple(self) -> int:
+        """The backend rejects a d that is no multiple of this."""
+        return memory.for_type(self.runtime.required_multiple, self.element) or 1
+
+    @property
+    def d_step(self) -> int:
+        """The multiple that a new d is rounded up to for the backend."""
+        return memory.for_type(self.runtime.preferred_multiple, self.element) or 1
+
+    @property
+    def max_d(self) -> int | None:
+        """The widest d that the backend takes."""
+        return memory.for_type(self.runtime.max_d, self.element)
+
+    @property
+    def weights_need_sum(self) -> bool:
+        """Whether the backend takes per-id weights only with sum pooling."""
+        return self.runtime.weights_need_sum
+
+    @property
+    def row_bytes(self) -> int | None:
+        """A row's bytes, with scale, bias and padding."""
+        return memory.row_bytes(self.d, self.element, self.runtime) if self.d and self.element else None
+
+    @property
+    def wider_dtype(self) -> str | None:
+        """The next wider type, for types under 16 bits."""
+        return wider.name if (wider := NEXT_WIDER.get(self.dtype or "")) else None
+
+    @property
+    def wider_row_bytes(self) -> int | None:
+        """A row's bytes in that type."""
+        wider = NEXT_WIDER.get(self.dtype or "")
+        return memory.row_bytes(self.d, wider, self.runtime) if self.d and wider else None
+
+    def bytes_as(self, d: int | None, element: DType | None) -> int | None:
+        if self.declared.virtual or not (self.rows and d and element):
+            return None
+        return memory.table_bytes(self.rows, d, element, self.runtime)
+
+    @property
+    def bytes(self) -> int | None:
+        """The weights' bytes. Unknown for a virtual table, whose rows are not memory."""
+        return self.bytes_as(self.d, self.element)
+
+    @property
+    def bytes_in_16_bits(self) -> int | None:
+        """The weights' bytes in a 16-bit copy."""
+        return self.bytes_as(self.d, FP16)
+
+    @property
+    def bytes_at_floor(self) -> int | None:
+        """The weights' bytes if d were the floor, rounded up for the backend."""
+        return self.bytes_as(self.floor and memory.round_up(self.floor, self.d_step), self.element)
+
+    @property
+    def training_bytes(self) -> int | None:
+        """Weights, dense gradient and optimizer state; with no optimizer set, weights alone."""
+        weights, optimizer = self.bytes, memory.OPTIMIZERS.get(self.context.optimizer or "")
+        if not (weights and optimizer and self.rows and self.d and self.element) or self.declared.frozen:
+            return weights
+        if not memory.is_trainable(self.element, self.runtime):
+            return weights
+        shape = (self.rows, self.d, self.element, self.runtime, optimizer)
+        sparse = self.read(self.declared.sparse) is not False  # an unknown must not add to the bill
+        return weights + memory.gradient_bytes(*shape, sparse) + memory.state_bytes(*shape)
+
+    @property
+    def trained_rows(self) -> int | None:
+        """The rows of the trained weights that were inspected."""
+        return self.declared.trained.rows if self.declared.trained else None
+
+    @property
+    def trained_d(self) -> int | None:
+        """Their width."""
+        return self.declared.trained.d if self.declared.trained else None
+
+    @property
+    def rank(self) -> int | None:
+        """The rank that holds 99.9% of their variance, while the table still has their shape."""
+        trained = self.declared.trained
+        return trained.rank if trained and trained.d == self.d and self.rows in (None, trained.rows) else None

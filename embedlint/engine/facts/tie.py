@@ -1,0 +1,82 @@
+"""Facts about tables that must have one d. A table with no tie is a tie of one."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+from typing import Annotated, Any
+
+from embedlint.engine.facts.base import Facts, over_all
+from embedlint.engine.facts.table import TableFacts
+from embedlint.model import Table, Value
+from embedlint.source import Span
+
+
+class TieFacts(Facts):
+    name: Annotated[str, "The tie's name, or empty."]
+    table_count: Annotated[int, "How many tables it has."]
+    neediest: Annotated[TableFacts, "The table with the highest floor."]
+    d: Annotated[int | None, "The tables' d, if they agree."]
+    floor: Annotated[int | None, "The highest floor among the features that the bound can judge."]
+    min_d: Annotated[int | None, "That floor, if the bound can judge every feature."]
+    rows: Annotated[int | None, "The rows of the tallest table."]
+    headroom: Annotated[float | None, "The neediest table's headroom, if all are resolved."]
+    rank: Annotated[int | None, "The highest trained rank, if every table has one."]
+    has_role: Annotated[bool, "Whether any table has a role."]
+    d_step: Annotated[int, "The multiple that a new d is rounded up to for the backend."]
+    widest_d: Annotated[int | None, "The largest d."]
+    usual: Annotated[TableFacts | None, "If the tables disagree, the first with the commonest d."] = None
+    odd: Annotated[TableFacts | None, "If the tables disagree, the first with another d."] = None
+
+    def __init__(self, members: list[TableFacts]) -> None:
+        self.members = members
+        first = self.neediest = members[0]
+        self.context = first.context
+        self.name = first.declared.tie or ""
+        self.table_count = len(members)
+        self.d = self.widest_d = first.d
+        self.floor, self.min_d, self.rows, self.rank = first.floor, first.min_d, first.rows, first.rank
+        self.has_role, self.d_step = bool(first.role), first.d_step
+        for member in members:
+            member.tie = self
+        if len(members) > 1:
+            self._combine(members)
+        self.headroom = self.neediest.headroom if self.min_d and self.d else None
+        self.declared = self.declared_table = self.neediest.declared
+
+    def _combine(self, members: list[TableFacts]) -> None:
+        self.neediest = max(members, key=lambda member: member.neediest.load if member.neediest else -1)
+        self.floor = max(member.floor or 0 for member in members) or None
+        self.min_d = over_all(max, (member.min_d for member in members))
+        self.rows = over_all(max, (member.rows for member in members))
+        self.rank = over_all(max, (member.rank for member in members))
+        self.has_role = any(member.role for member in members)
+        self.d_step = max(member.d_step for member in members)
+        widths = Counter(member.d for member in members)
+        self.d = self.d if len(widths) == 1 else None
+        self.widest_d = over_all(max, widths)
+        del widths[None]
+        if len(widths) > 1:
+            commonest = widths.most_common(1)[0][0]
+            self.usual = next(member for member in members if member.d == commonest)
+            self.odd = next(member for member in members if member.d not in (None, commonest))
+
+    def assumed_values(self) -> list[Value[Any]]:
+        return [value for member in self.members for value in member.assumptions]
+
+    def place(self, fact: str) -> Span:
+        return self.neediest.place(fact)
+
+    @cached_property
+    def group(self) -> list[Table]:
+        return [member.declared for member in self.members]
+
+    @cached_property
+    def bytes(self) -> int | None:
+        """The weights' bytes of all its tables."""
+        return over_all(sum, (member.bytes for member in self.members))  # type: ignore[no-any-return]
+
+    @cached_property
+    def bytes_in_16_bits(self) -> int | None:
+        """The same, in 16-bit copies."""
+        return over_all(sum, (member.bytes_in_16_bits for member in self.members))  # type: ignore[no-any-return]

@@ -1,0 +1,25 @@
+"""Findings as JSON."""
+
+import json
+from typing import Any
+
+from embedlint.output import JSON_VERSION
+from embedlint.output.terminal import Terminal
+from embedlint.results import Finding, Result
+
+_PLAIN_FIELDS = Finding._fields[: Finding._fields.index("fix")]
+
+
+def render(result: Result, terminal: Terminal) -> str:
+    findings = list(map(as_json, result.findings))
+    return json.dumps({"version": JSON_VERSION, "findings": findings, "summary": result.summary._asdict()}) + "\n"
+
+
+def as_json(finding: Finding) -> dict[str, Any]:
+    fix = finding.fix and {
+        "title": finding.fix.title,
+        "safety": "unsafe",
+        "edits": [{**edit.location._asdict(), "text": edit.text} for edit in finding.fix.edits],
+    }
+    related = [{**label.location._asdict(), "message": label.text} for label in finding.labels[1:]]
+    return dict(zip(_PLAIN_FIELDS, finding, strict=False), fix=fix, related=related)

@@ -1,0 +1,35 @@
+"""The last lines of a run."""
+
+from collections import Counter
+
+from embedlint.output.terminal import SEVERITY_COLOURS, Terminal, align, escape
+from embedlint.results import Result, Summary
+from embedlint.spec.scalars import SEVERITIES
+from embedlint.units import plural
+
+
+def coverage(summary: Summary) -> str:
+    checked = f"{plural(summary.tables - summary.unresolved, 'table')} checked"
+    return f"{checked}, {summary.unresolved:,} unresolved, {plural(summary.skipped, 'file')} skipped."
+
+
+def closing_lines(result: Result, terminal: Terminal) -> list[str]:
+    counts = Counter(finding.severity for finding in result.findings)
+    parts = [terminal.paint(plural(counts[s], s), SEVERITY_COLOURS[s]) for s in reversed(SEVERITIES) if counts[s]]
+    if result.summary.baselined:
+        parts.append(f"{result.summary.baselined:,} in the baseline")
+    lines = []
+    if fixable := sum(finding.fix is not None for finding in result.findings):
+        advice = f"{fixable:,} fixable: see --diff, then --fix --unsafe-fixes. A resize breaks checkpoints."
+        lines.append(terminal.paint(advice, "dim"))
+    opening = f"{', '.join(parts)}. " if parts else "No findings. " if result.summary.tables else ""
+    return [*lines, opening + coverage(result.summary)]
+
+
+def statistics(result: Result, terminal: Terminal) -> str:
+    counts = Counter((finding.rule, finding.severity) for finding in result.findings)
+    rows = [
+        [f"{count:,}", terminal.paint(severity, SEVERITY_COLOURS[severity]), escape(rule)]
+        for (rule, severity), count in counts.most_common()
+    ]
+    return "\n".join([*align(rows, left=(1, 2)), *closing_lines(result, terminal)]) + "\n"

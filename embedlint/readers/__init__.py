@@ -1,0 +1,1 @@
+"""Located trees and Python source to models, a module for each format. `formats` lists them."""

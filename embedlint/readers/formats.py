@@ -1,0 +1,103 @@
+"""The formats, in the order in which they are tried.
+
+A format's module has two functions:
+
+    read(source: Source, workspace: Workspace) -> list[Model]    empty if the file is not of this format
+    resembles(text: str) -> bool                                 whether a file that does not parse is a broken model
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from embedlint.files import PYTHON_SUFFIX
+from embedlint.model import Model
+from embedlint.readers.checks import check_values
+from embedlint.source import Source, Unreadable
+from embedlint.syntax.comments import has_directives
+from embedlint.syntax.workspace import PROTOTEXT_SUFFIXES, YAML_SUFFIXES, Workspace
+
+if TYPE_CHECKING:
+    from embedlint.spec.layouts import Layout
+
+SUFFIXES = (*YAML_SUFFIXES, *PROTOTEXT_SUFFIXES, PYTHON_SUFFIX)
+LOOKED_FOR = (
+    "`features` with `n` or `tables` with `d`, `num_embeddings` records, framework configs, "
+    "embedding layers in Python, and the `layouts` in your settings"
+)
+
+
+class Format(NamedTuple):
+    """A file is parsed, and the module imported, only if it has one of the suffixes and one of the words."""
+
+    module: str
+    suffixes: tuple[str, ...]
+    words: tuple[str, ...] = ()
+    pattern: str | None = None  # in place of words; searched for in lower-case text
+
+    def may_read(self, source: Source) -> bool:
+        if self.pattern:
+            return re.search(self.pattern, source.text.lower()) is not None
+        return any(word in source.text for word in self.words)
+
+
+FORMATS = (
+    Format("python", (PYTHON_SUFFIX,), ("Embed", "embedding_column", "shared_embedding", "TableConfig", "SparseFeat")),
+    Format("torcheasyrec", PROTOTEXT_SUFFIXES, ("feature_configs",)),
+    Format("easyrec", PROTOTEXT_SUFFIXES, ("feature_config",)),
+    Format("keras", YAML_SUFFIXES, ("class_name",)),
+    Format("tf_ranking", YAML_SUFFIXES, ("vocab_sizes",)),
+    Format("fuxictr", YAML_SUFFIXES, ("dataset_id", "feature_cols", "tuner_space", "data_root")),
+    Format("huggingface", (".json",), ("model_type",)),
+    Format("native", YAML_SUFFIXES, pattern=r"""(?:[nd](?<!\w.)|vo\w*[- ]?\w*|card\w*)["']?[ \t]*:"""),
+    Format("records", YAML_SUFFIXES, ("num_embeddings", "EmbeddingTablesConfig")),
+    Format("layouts.built_in", YAML_SUFFIXES, ("hyper_parameters", "TrxEncoder")),
+)
+
+
+class NoModel(Exception):
+    def __init__(self, cause: Unreadable | None = None) -> None:
+        self.cause = cause  # why the file could not even be parsed
+
+
+def read_file(path: str, workspace: Workspace, layouts: Sequence[Layout] = ()) -> list[Model]:
+    """The models in a file; a broken one carries its problems. Raises NoModel or OSError."""
+    try:
+        source = workspace.source(path)
+    except Unreadable as error:
+        return [_broken(error, error.problem.span.source, layouts)]
+    try:
+        models: list[Model] | None = next(
+            filter(None, (reader.read(source, workspace) for reader in _readers(source, layouts))), None
+        )
+    except Unreadable as error:
+        return [_broken(error, source, layouts)]
+    if not models:
+        raise NoModel
+    if any(map(has_directives, workspace.sources.values())):
+        from embedlint.readers.supplied import supply_from_comments
+
+        supply_from_comments(models, workspace)
+    for model in models:
+        check_values(model)
+    return models
+
+
+def _readers(source: Source, layouts: Sequence[Layout]) -> Iterator[Any]:
+    suffix = source.suffix if source.suffix in SUFFIXES else YAML_SUFFIXES[0]
+    if layouts and suffix != PYTHON_SUFFIX:
+        yield import_module("embedlint.readers.layouts").LayoutReader(layouts)
+    for known in FORMATS:
+        if suffix in known.suffixes and known.may_read(source):
+            yield import_module(f"embedlint.readers.{known.module}")
+
+
+def _broken(error: Unreadable, source: Source, layouts: Sequence[Layout]) -> Model:
+    problem = error.problem
+    in_joined_file = problem.span.source is not source
+    if not in_joined_file and not any(reader.resembles(source.text) for reader in _readers(source, layouts)):
+        raise NoModel(error)
+    return Model(problem.span, problems=[problem])

@@ -1,0 +1,134 @@
+"""A native model from its sections: features, tables, and which reads which."""
+
+from collections.abc import Iterable
+
+from embedlint.model import UNKNOWN, Feature, Model, Table, Value
+from embedlint.readers.native.entries import Entry, read_entries
+from embedlint.readers.native.keys import set_feature_values, set_table_values, unknown_lookup
+from embedlint.readers.native.recognize import Sections
+from embedlint.readers.values import share_by_name
+from embedlint.source import INVALID_INPUT, Span
+from embedlint.spelling import nearest
+from embedlint.syntax.tree import is_unknown
+
+# Each suggestion compares against every name, so a file full of wrong names gets only the first few.
+_MAX_SUGGESTIONS = 10
+
+
+def build_model(sections: Sections) -> Model:
+    model = Model(sections.holder, native=True, problems=sections.problems)
+    model.settings = sections.pairs["embedlint"][1] if "embedlint" in sections.pairs else None
+    linker = _Linker(model)
+    features, tables = (linker.entries(sections, section) for section in ("features", "tables"))
+    linker.link(features, tables)
+    model.tables.sort(key=lambda table: table.name_span.start)
+    return model
+
+
+class _Linker:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.dense: set[str] = set()
+        self.unread: set[str] = set()  # sections that may declare more than we can see
+        self.suggestions = 0
+
+    def entries(self, sections: Sections, section: str) -> list[Entry]:
+        if section not in sections.pairs:
+            return []
+        node = sections.pairs[section][1]
+        if is_unknown(node):
+            self.unread.add(section)
+            return []
+        before = len(self.model.problems)
+        entries = read_entries(node, section == "tables", self.model.problems, self.dense)
+        nameless = (
+            p for p in self.model.problems[before:] if p.kind == INVALID_INPUT and not p.within and not p.related
+        )
+        if any(nameless) or any(entry.opaque and entry.span is entry.name_span for entry in entries):
+            self.unread.add(section)
+        return entries
+
+    def link(self, feature_entries: list[Entry], table_entries: list[Entry]) -> None:
+        features = {entry.name: _feature(entry) for entry in feature_entries}
+        declarations = table_entries + [entry for entry in feature_entries if "d" in entry.values]
+        built = [_table(entry) for entry in declarations]
+        self.model.tables = share_by_name(built) if len(built) > len(table_entries) else built
+        tables = {table.name: table for table in self.model.tables}
+        readers: dict[Table, dict[Feature, None]] = {table: {} for table in self.model.tables}
+        for entry, table in zip(declarations, built, strict=True):
+            if table is not tables[table.name]:
+                _fill_in(tables[table.name], table)
+            for name in entry.listed or filter(None, [entry.values.get("features")]):
+                if name.value not in self.dense:
+                    readers[tables[table.name]][features.get(name.value or "") or self._stub(table, name, features)] = (
+                        None
+                    )
+        listed = {feature for those in readers.values() for feature in those}
+        for entry in feature_entries:
+            feature = features[entry.name]
+            if "table" in entry.values or "d" in entry.values or feature not in listed:
+                self._link_feature(feature, entry, tables, readers)
+        for table, those in readers.items():
+            table.features = list(those)
+            if not those and ("features" in self.unread or "table names" in self.unread):
+                table.features = [self._stub(table, UNKNOWN, features)]
+
+    def _link_feature(
+        self, feature: Feature, entry: Entry, tables: dict[str, Table], readers: dict[Table, dict[Feature, None]]
+    ) -> None:
+        name = _table_name(entry)
+        if table := tables.get(name.value or ""):
+            readers[table][feature] = None
+        elif name.value is None or entry.opaque or "tables" in self.unread:
+            # Its table exists somewhere that we cannot read, so it is unresolved, not missing.
+            self.unread.add("table names")
+            table = Table(name.value or feature.name, feature.span, feature.name_span, Value(None, name.span))
+            table.broken = feature.broken or any(p.kind == INVALID_INPUT for p in self.model.problems[:1])
+            readers[table] = {feature: None}
+            self.model.tables.append(table)
+            if name.value:
+                tables[name.value] = table
+        else:
+            self.model.tableless.append(feature)
+            if not feature.broken or "table" in entry.values:
+                feature.missing_table, feature.nearest = name, self._suggest(name.value, tables)
+
+    def _stub(self, table: Table, name: Value[str], features: Iterable[str]) -> Feature:
+        span: Span = name.span or table.name_span
+        feature = unknown_lookup(Feature(name.value or table.name, table.span, span))
+        if name.value is not None and "features" not in self.unread:
+            feature.undeclared = feature.broken = True
+            feature.nearest = self._suggest(name.value, features)
+        return feature
+
+    def _suggest(self, name: str, declared: Iterable[str]) -> str | None:
+        self.suggestions += 1
+        return nearest(name, declared) if self.suggestions <= _MAX_SUGGESTIONS else None
+
+
+def _feature(entry: Entry) -> Feature:
+    feature = Feature(entry.name, entry.span, entry.name_span, broken=entry.broken)
+    set_feature_values(feature, entry.values)
+    return unknown_lookup(feature) if entry.opaque else feature
+
+
+def _table(entry: Entry) -> Table:
+    name = entry.name if entry.is_table else _table_name(entry).value or entry.name
+    table = Table(name, entry.span, entry.name_span, broken=entry.broken)
+    set_table_values(table, entry.values)
+    if entry.opaque:
+        table.d, table.s, table.rows = Value(None, entry.name_span), UNKNOWN, UNKNOWN
+    return table
+
+
+def _table_name(feature: Entry) -> Value[str]:
+    return feature.values.get("table") or Value(feature.name, feature.name_span)
+
+
+def _fill_in(table: Table, twin: Table) -> None:
+    """What only a later declaration of a shared table states holds for the table."""
+    for key in ("d", "s", "rows", "reserved", "padding_idx", "output", "sparse", "tie", "role"):
+        own = getattr(table, key)
+        if own is None or (isinstance(own, Value) and own.span is None):
+            setattr(table, key, getattr(twin, key))
+    table.broken |= twin.broken

@@ -1,0 +1,165 @@
+"""One section's entries: their names, and their keys checked and converted."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from embedlint.model import UNKNOWN, Value
+from embedlint.readers import values
+from embedlint.readers.native.keys import ALL_KEYS, FEATURE_KEYS, LENGTH_FIELDS, TABLE_KEYS, Key, Keys, convert
+from embedlint.source import INVALID_INPUT, UNKNOWN_KEY, Problem, Span, shown
+from embedlint.spec.located import plain, said_twice
+from embedlint.spec.validate import Invalid, validate_field
+from embedlint.syntax.tree import Mapping, Node, Scalar, Sequence, is_unknown, through
+
+_DENSE_TYPES = ("dense", "numeric")
+
+
+class Entry:
+    __slots__ = ("broken", "is_table", "listed", "name", "name_span", "opaque", "problems", "span", "values")
+
+    def __init__(self, name: Scalar, span: Span, is_table: bool, problems: list[Problem]) -> None:
+        self.name = name.text
+        self.name_span = name
+        self.span = span
+        self.is_table = is_table
+        self.problems = problems
+        self.values: dict[str, Value[Any]] = {}
+        self.listed: list[Value[str]] = []  # the features that a table lists
+        self.broken = False
+        self.opaque = False  # none of its values can be read
+
+    def report(self, problem: Problem) -> None:
+        self.broken |= problem.kind == INVALID_INPUT
+        table, feature = (self.name, None) if self.is_table else (None, self.name)
+        self.problems.append(problem._replace(table=table, feature=feature, within=self.span))
+
+    def read(self, body: Node) -> None:
+        if not isinstance(body, Mapping) or body.tag:
+            self.opaque = True
+            if not is_unknown(body):
+                example = "{d: 64}" if self.is_table else "{n: 1M, k: 10}"
+                self.report(Problem(self.name_span, f"{shown(self.name)} needs a mapping, such as {example}."))
+            return
+        keys = TABLE_KEYS if self.is_table else ALL_KEYS
+        written: dict[str, Scalar] = {}
+        previous: Node = body
+        for key, node in body.entries():
+            if not (known := keys.get(key.text) or keys.find(key.text)):
+                self._read_stray_key(key, previous, keys)
+            elif known.field not in written:
+                written[known.field] = key
+                self._read_value(known, key, node)
+            elif not (body.merges and self._overrides(body, key, written, known, node)):
+                self.report(said_twice(key, written[known.field]))
+            previous = node
+        if not self.is_table:
+            self._check_together(written)
+
+    def _overrides(self, body: Mapping, key: Scalar, written: dict[str, Scalar], known: Key, node: Node) -> bool:
+        """An entry's own key replaces a merged one in another letter case, as it does in the same case."""
+        first = written[known.field]
+        if first.text.lower() != key.text.lower() or any(own is first for own, _ in body.pairs):
+            return False
+        written[known.field] = key
+        self._read_value(known, key, node)
+        return True
+
+    def _read_value(self, known: Key, key: Scalar, node: Node) -> None:
+        field = known.field
+        try:
+            if field == "description":
+                return
+            if node.tag or (type(node) is Scalar and is_unknown(node)):
+                self.values[field] = Value(None, node)
+            elif type(node) is Scalar and field != "features":
+                if not (known.optional and (node.is_null or (node.text.lower() == "none" and field != "table"))):
+                    self.values[field] = Value(convert(known, key.text, None if node.is_null else node.text), node)
+            else:
+                validate_field(known.model, field, key.text, plain(node))
+                self.listed = [values.parsed(item, str) for item in values.items(node)]
+        except Invalid as invalid:
+            self.values[field] = Value(None, node)
+            self.report(Problem(node if node.end > node.start else key, str(invalid)))
+
+    def _read_stray_key(self, key: Scalar, previous: Node, keys: Keys) -> None:
+        if key.text[:1].isdigit() and key.source.text[previous.end : key.start].strip() in (",", ""):
+            self._report_split_count(key, previous)
+        elif key.text.lower().startswith("x-"):
+            return
+        elif FEATURE_KEYS.find(key.text):
+            self._report_unknown(key, "It is a feature's key: move it to the feature that reads this table.")
+        elif meant := keys.meant_by(key.text):
+            self.values.setdefault(keys[meant].field, Value(None, key))
+            self.report(Problem(key, f"{shown(key.text)} is not a key. Did you mean `{meant}`?"))
+        elif (joined := key.text.partition(":"))[1] and keys.find(joined[0]):
+            self.values.setdefault(keys.find(joined[0]).field, Value(None, key))  # type: ignore[union-attr]
+            self.report(Problem(key, f"{shown(key.text)} needs a space after its colon."))
+        else:
+            self._report_unknown(key, f"Delete it, or write it as {shown('x-' + key.text)} to keep it.")
+
+    def _report_split_count(self, key: Scalar, previous: Node) -> None:
+        """In `{n: 1,500}` YAML sees n: 1 and a key `500`."""
+        for field, value in self.values.items():
+            if value.span is previous:
+                self.values[field] = Value(None, previous)
+                if value.value is None:  # it was reported as a fault of its own, of which the comma is the cause
+                    self.problems[:] = [problem for problem in self.problems if problem.span is not previous]
+                message = "Inside { } a comma ends the value, so it splits this count in two."
+                self.report(Problem(through(previous, key), message, "Quote it, or write it as 1_500_000 or 1.5M."))
+                return
+        if not self.broken:
+            self._report_unknown(key, "Delete it.")
+
+    def _report_unknown(self, key: Scalar, help: str) -> None:
+        message = f"{shown(key.text)} is not a key of a {'table' if self.is_table else 'feature'}, so it has no effect."
+        self.report(Problem(key, message, help, UNKNOWN_KEY))
+
+    def _check_together(self, written: dict[str, Scalar]) -> None:
+        if "d" not in self.values:
+            for field, key in written.items():
+                if field not in FEATURE_KEYS:
+                    self._report_unknown(key, "It is a table's key: move it to the table, or give this feature a `d`.")
+        if len(written) > 1 and len(lengths := [f for f in LENGTH_FIELDS if f in self.values and f in written]) > 1:
+            first, second = sorted((written[field] for field in lengths), key=lambda key: key.start)[:2]
+            message = f"{shown(first.text)} and {shown(second.text)} both give the length of a lookup."
+            self.report(Problem(second, message, "Keep one of them.", related=(first, "first given here")))
+            self.values["k"] = UNKNOWN
+
+
+def read_entries(section: Node, is_table: bool, problems: list[Problem], dense: set[str]) -> list[Entry]:
+    """Adds the names of the entries that it passes over to `dense`."""
+    entries: dict[str, Entry] = {}
+    for name, span, body in _named_bodies(section, problems):
+        own_problems: list[Problem] = []
+        entry = Entry(name, span, is_table, own_problems)
+        entry.read(body)
+        if (kind := entry.values.get("type")) and str(kind.value).lower() in _DENSE_TYPES:
+            dense.add(entry.name)
+        elif first := entries.get(entry.name):
+            problems.append(
+                said_twice(name, first.name_span)._replace(message=f"{shown(name.text)} is a duplicate name.")
+            )
+            first.broken = True
+        else:
+            entries[entry.name] = entry
+            problems += own_problems
+    return list(entries.values())
+
+
+def _named_bodies(section: Node, problems: list[Problem]) -> Iterator[tuple[Scalar, Span, Node]]:
+    if isinstance(section, Mapping):
+        yield from ((name, through(name, body), body) for name, body in section.entries())
+    elif isinstance(section, Sequence):
+        for item in section.items:
+            pairs = item.entries() if isinstance(item, Mapping) else []
+            name = next((value for key, value in pairs if key.text.lower() == "name"), None)
+            if isinstance(name, Scalar) and not name.is_null:
+                yield name, item, item
+            elif len(pairs) == 1 and isinstance(pairs[0][1], Mapping):
+                yield pairs[0][0], item, pairs[0][1]
+            elif isinstance(item, Scalar) and is_unknown(item):
+                yield item, item, item
+            else:
+                problems.append(Problem(item, "This entry has no `name`.", "Each entry of a list needs one."))
+    elif not section.is_null:
+        problems.append(Problem(section, "A section is a mapping by name, or a list of entries with `name`."))

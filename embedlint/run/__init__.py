@@ -1,0 +1,1 @@
+"""A whole run: settings, the files to check, the baseline, and fixing."""

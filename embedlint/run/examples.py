@@ -1,0 +1,49 @@
+"""Running a rule's own examples."""
+
+import json
+from collections.abc import Iterator
+
+from embedlint.engine.lint import lint
+from embedlint.engine.policy import Policy
+from embedlint.engine.rules import Rule
+from embedlint.evidence.store import VERSION, attach
+from embedlint.files import EVIDENCE_SUFFIX
+from embedlint.readers.formats import NoModel, read_file
+from embedlint.results import Finding
+from embedlint.syntax.workspace import Disk, Workspace
+
+_PATH = "example.yaml"
+
+
+def failures(rule: Rule, rules: dict[str, Rule]) -> Iterator[str]:
+    """A message for each example that does not do as it says. Settings play no part."""
+    policy = Policy(rules, frozenset(rules))
+    if not rule.spec.examples.failing:
+        yield f"{rule.place(('examples',)).address}: `{rule.name}` has no failing example, so nothing shows that it fires."
+    for kind in ("failing", "passing"):
+        for index, example in enumerate(getattr(rule.spec.examples, kind)):
+            text, evidence = (example, {}) if isinstance(example, str) else (example.model, example.evidence)
+            if fault := _fault(rule, kind == "failing", _findings(text, evidence, policy)):
+                yield f"{rule.place(('examples', kind, index)).address}: {fault}"
+
+
+def _fault(rule: Rule, should_fire: bool, findings: list[Finding] | None) -> str | None:
+    if findings is None:
+        return "This example holds no model."
+    own = [finding for finding in findings if finding.rule == rule.name]
+    if broken := [finding for finding in findings if finding.required and finding.rule != rule.name]:
+        return f"This example is not a valid model: {broken[0].message}"
+    if should_fire:
+        return None if own else f"`{rule.name}` does not fire on this failing example."
+    return f"`{rule.name}` fires on this passing example: {own[0].message}" if own else None
+
+
+def _findings(text: str, evidence: dict[str, object], policy: Policy) -> list[Finding] | None:
+    stored = json.dumps({**evidence, "version": VERSION})
+    workspace = Workspace(Disk({_PATH: text.encode(), _PATH + EVIDENCE_SUFFIX: stored.encode()}))
+    try:
+        models = read_file(_PATH, workspace)
+    except NoModel:
+        return None
+    attach(models, workspace)
+    return lint(models, policy, workspace.directives, with_tables=False)[0]

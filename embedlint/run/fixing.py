@@ -1,0 +1,69 @@
+"""Applying fixes in memory until they settle, and then writing them."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from embedlint import files
+from embedlint.errors import EmbedlintError
+from embedlint.results import Edit, Finding, Result
+from embedlint.syntax.workspace import Disk
+
+_MAX_PASSES = 10
+
+
+class Rewrite(NamedTuple):
+    old: bytes
+    new: bytes
+
+
+def settle(check: Callable[[Disk], Result], disk: Disk) -> tuple[dict[str, Rewrite], int]:
+    """The files that fixes change, and how many fixes that is. One fix can bring out another, so it takes passes."""
+    rewrites: dict[str, Rewrite] = {}
+    applied = 0
+    for _ in range(_MAX_PASSES):
+        current = Disk({**disk.buffers, **{path: rewrite.new for path, rewrite in rewrites.items()}})
+        fixes = _compatible_fixes(check(current).findings)
+        if not fixes:
+            return {path: rewrite for path, rewrite in rewrites.items() if rewrite.new != rewrite.old}, applied
+        applied += len(fixes)
+        by_path: dict[str, list[Edit]] = {}
+        for edit in (edit for edits in fixes for edit in edits):
+            by_path.setdefault(edit.location.path, []).append(edit)
+        for path, edits in by_path.items():
+            data = current.read(path)
+            rewrites[path] = Rewrite(rewrites[path].old if path in rewrites else data, _edited(path, data, edits))
+    raise EmbedlintError("the fixes undo one another, so nothing was changed; check the `fix` of your own rules")
+
+
+def write(rewrites: dict[str, Rewrite]) -> None:
+    errors = []
+    for path, (old, new) in rewrites.items():
+        try:
+            if files.read_bytes(path) not in (old, new):
+                raise EmbedlintError(f"{path} changed while it was being checked, so it was not fixed")
+            files.write_atomically(path, new)
+        except (EmbedlintError, OSError) as error:
+            errors.append(str(error))
+    if errors:
+        raise EmbedlintError(*errors)
+
+
+def _compatible_fixes(findings: Iterable[Finding]) -> list[tuple[Edit, ...]]:
+    taken: set[tuple[str, int]] = set()
+    chosen = []
+    for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
+        places = {(edit.location.path, edit.start) for edit in finding.fix.edits} if finding.fix else set()
+        if finding.fix and taken.isdisjoint(places):
+            taken |= places
+            chosen.append(finding.fix.edits)
+    return chosen
+
+
+def _edited(path: str, data: bytes, edits: list[Edit]) -> bytes:
+    text = files.decode(path, data).text
+    pieces: list[str] = []
+    end = 0
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        pieces += text[end : edit.start], edit.text
+        end = edit.end
+    return files.encode_like(path, data, "".join(pieces) + text[end:])

@@ -1,0 +1,64 @@
+"""Checking one file, with all that can go wrong kept from the others."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from embedlint import files
+from embedlint.errors import EmbedlintError
+from embedlint.model import Model
+from embedlint.readers.formats import NoModel, read_file
+from embedlint.results import Finding
+from embedlint.run.settings import Projects
+from embedlint.source import PastLimit
+from embedlint.syntax.workspace import Workspace
+
+if TYPE_CHECKING:
+    from embedlint.engine.lint import Tally
+
+
+class Outcome(NamedTuple):
+    findings: tuple[Finding, ...] = ()
+    tallies: tuple[Tally, ...] = ()  # empty if the file holds no model
+    paths: tuple[str, ...] = ()
+    unparsed: str = ""  # why a file with no model could not be parsed
+    error: str = ""
+
+
+def check_file(path: str, insist: bool, projects: Projects) -> Outcome:
+    """With `insist`, a file that is too large to search for a model is a finding, and is not skipped."""
+    if path.endswith(files.EVIDENCE_SUFFIX) and projects.disk.is_file(path.removesuffix(files.EVIDENCE_SUFFIX)):
+        path = path.removesuffix(files.EVIDENCE_SUFFIX)
+    workspace = Workspace(projects.disk)
+    try:
+        return _lint(path, _read(path, insist, workspace, projects), workspace, projects)
+    except NoModel as why:
+        return Outcome(unparsed=f"{why.cause.problem.span.address}: {why.cause}" if why.cause else "")
+    except OSError as error:
+        return Outcome(error=f"cannot read {error.filename or path}: {error.strerror}")
+    except EmbedlintError:
+        raise
+    except Exception as error:
+        return Outcome(error=f"{path} was not checked, because of a fault in embedlint: {error!r}")
+
+
+def _read(path: str, insist: bool, workspace: Workspace, projects: Projects) -> list[Model]:
+    try:
+        return read_file(path, workspace, projects.of_file(path).layouts)
+    except NoModel as why:
+        if insist and isinstance(why.cause, PastLimit):
+            return [Model(why.cause.problem.span, problems=[why.cause.problem])]
+        raise
+
+
+def _lint(path: str, models: list[Model], workspace: Workspace, projects: Projects) -> Outcome:
+    from embedlint.engine.lint import lint
+    from embedlint.evidence.store import attach
+
+    attach(models, workspace)
+    project = projects.of_file(path)
+    findings, tallies = lint(models, project.policy, workspace.directives, projects.options.get("tables", False))
+    ignored = {each: project.ignored_in(each) for each in {finding.path for finding in findings}}
+    kept = (finding for finding in findings if finding.required or finding.rule not in ignored[finding.path])
+    return Outcome(tuple(kept), tuple(tallies), (os.path.normpath(path), *workspace.sources))

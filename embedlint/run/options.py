@@ -1,0 +1,26 @@
+"""What a caller can ask for. Each option overrides the settings of the same name."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from embedlint.syntax.workspace import Disk
+
+
+class Options(TypedDict, total=False):
+    select: Sequence[str] | None
+    ignore: Sequence[str]
+    exclude: Sequence[str]
+    force_exclude: bool  # exclude files even when they are named
+    fail_on: str | None
+    skip_unrecognized: bool
+    backend: str | None
+    optimizer: str | None
+    budget: int | str | None
+    config: str | None  # one settings file for all paths
+    isolated: bool  # no settings files
+    baseline: str | None
+    write_baseline: bool  # first accept every finding
+    prune_baseline: bool  # first remove the entries that no longer occur
+    disk: Disk  # where files come from; `Disk({path: data})` checks unsaved text
+    tables: bool  # fill in `Result.tables`
+    jobs: int  # processes to use for many files

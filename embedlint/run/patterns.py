@@ -1,0 +1,31 @@
+"""File patterns in .gitignore's syntax."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any
+
+
+class Patterns:
+    def __init__(self, folder: str, lines: Sequence[str]) -> None:
+        self._prefix = os.path.join(os.path.abspath(folder), "")
+        self._spec = None
+        if lines:
+            from pathspec import GitIgnoreSpec
+
+            self._spec = GitIgnoreSpec([pattern for line in lines for pattern in _compiled(line.removeprefix("./"))])
+
+    def match(self, path: str, is_folder: bool = False) -> bool | None:
+        """False where a `!` pattern takes the path back, and None where no pattern speaks of it."""
+        if self._spec is None or not (path := os.path.abspath(path)).startswith(self._prefix):
+            return None
+        return self._spec.check_file(path[len(self._prefix) :] + "/" * is_folder).include
+
+
+def _compiled(line: str) -> list[Any]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return list(GitIgnoreSpec.from_lines([line]).patterns)
+    except (ValueError, re.error):  # git, too, lets a malformed pattern match nothing
+        return []

@@ -1,0 +1,91 @@
+"""A file's text and places in it. Places are offsets in code points; lines are worked out only for what is shown."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from os.path import splitext
+from typing import NamedTuple
+
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Source:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = text
+        self.suffix = splitext(path)[1].lower()
+        # How many places read the literal that starts at an offset, where that is not 1. With 0 it is no literal.
+        # A fix rewrites a literal only when it moves all of those places.
+        self.users: dict[int, int] = {}
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in LINE_END.finditer(self.text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Line and column, both from 1."""
+        line = self.line_of(offset)
+        return line, offset - self.line_starts[line - 1] + 1
+
+
+class Span:
+    """A stretch of a source. `origin` is where the value is written, when this is an alias or a reference to it."""
+
+    __slots__ = ("end", "origin", "source", "start")
+
+    def __init__(self, source: Source, start: int, end: int, origin: Span | None = None) -> None:
+        self.source = source
+        self.start = start
+        self.end = end
+        self.origin = origin
+
+    @property
+    def users(self) -> int:
+        return self.source.users.get(self.start, 1)
+
+    @property
+    def address(self) -> str:
+        return "{}:{}:{}".format(self.source.path, *self.source.position(self.start))
+
+    @property
+    def lines(self) -> range:
+        return range(self.source.line_of(self.start), self.source.line_of(max(self.start, self.end - 1)) + 1)
+
+
+INVALID_INPUT = "invalid-input"
+UNKNOWN_KEY = "unknown-key"
+
+
+class Problem(NamedTuple):
+    """Something wrong with how a file is written. The rule whose `raised-on` is this `kind` reports it."""
+
+    span: Span
+    message: str
+    help: str = ""
+    kind: str = INVALID_INPUT
+    related: tuple[Span, str] | None = None
+    table: str | None = None
+    feature: str | None = None
+    within: Span | None = None  # the declaration, for suppression comments
+
+
+class Unreadable(Exception):
+    """Text that cannot be parsed at all."""
+
+    def __init__(self, span: Span, message: str, help: str = "") -> None:
+        super().__init__(message)
+        self.problem = Problem(span, message, help)
+
+
+class PastLimit(Unreadable):
+    """Text that is too large or too deep to be read."""
+
+
+def shown(text: str, limit: int = 60) -> str:
+    """Users' text for a message: in backticks, and short."""
+    return f"`{text}`" if len(text) <= limit else f"`{text[:limit]}...`"

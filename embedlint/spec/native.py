@@ -1,0 +1,117 @@
+"""The native format."""
+
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, WithJsonSchema
+
+from embedlint.spec.settings import ModelSettings
+from embedlint.spec.types import (
+    ElementType,
+    Flag,
+    Length,
+    MeanLength,
+    Name,
+    Names,
+    Pooling,
+    Role,
+    RowIndex,
+    Rows,
+    SpareRows,
+    WeightBits,
+)
+
+Nothing = Annotated[None, WithJsonSchema({"enum": [None, "none", "None"]})]
+Unread = Annotated[str, WithJsonSchema({"type": ["string", "null"]})]  # empty, a tag or a reference
+
+
+def _spelt(*spellings: str, default: Any = None) -> Any:
+    return Field(default, validation_alias=AliasChoices(*spellings))
+
+
+def _offer_every_spelling(schema: dict[str, Any], model: type[BaseModel]) -> None:
+    for name, field in model.model_fields.items():
+        if isinstance(field.validation_alias, AliasChoices):
+            schema["properties"] |= {str(other): schema["properties"][name] for other in field.validation_alias.choices}
+    schema.pop("required", None)  # a merge key or a comment may supply a value
+
+
+class _Open(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_extra=_offer_every_spelling)
+
+
+class _Entry(_Open):
+    name: Name | None = None
+    """Its name, where the section is a list."""
+    type: Name | None = None
+    """An entry of type dense or numeric is passed over."""
+    description: Any = None
+    """Free text."""
+
+
+class Feature(_Entry):
+    """A sparse feature: k of n ids, each with a t-bit weight."""
+
+    n: Rows = _spelt("n", "vocab_size", "vocabulary_size", "cardinality", default=...)
+    """How many ids exist; they run from 0 to n-1."""
+    k: Length = _spelt("k", "hotness", default=1)
+    """Ids in each lookup."""
+    max_k: Length | None = None
+    """The most ids in a lookup, where lengths vary."""
+    pooling_factor: MeanLength | None = None
+    """The mean length. It is rounded up and assumed to be k."""
+    max_len: Length | None = _spelt("max_len", "max_length")
+    """A padding length: max_k with repeats. Without `pooling` it is assumed, since it may be a sequence."""
+    t: WeightBits = _spelt("t", "weight_bits", default=0)
+    """Bits in each id's weight; 0 is unweighted."""
+    repeats: Flag = False
+    """Whether an id can occur twice in one lookup."""
+    hashed: Flag = False
+    """Whether ids are hashed into the table's rows."""
+    pooling: Pooling = _spelt("pooling", "combiner", default="sum")
+    """How a lookup's vectors become one. With none, each position keeps its own vector."""
+    table: Name | None = _spelt("table", "embedding")
+    """The table that it reads. By default the table that lists it, else the table of its own name."""
+
+
+class Table(_Entry):
+    """An embedding table: rows of d elements of s bits."""
+
+    d: Rows = _spelt("d", "dim", "embedding_dim", default=...)
+    """Elements in a row."""
+    s: ElementType = _spelt("s", "bits", "dtype", default=32)
+    """Bits in an element, or its type."""
+    output: ElementType | None = None
+    """The type of a pooled lookup's result, where that is wider than s."""
+    rows: Rows | None = _spelt("rows", "num_embeddings")
+    """By default the largest n, plus reserved."""
+    reserved: SpareRows = 0
+    """Rows kept for padding and unseen ids."""
+    padding_idx: RowIndex | Nothing = None
+    """The row that pads short lookups."""
+    features: Names | None = _spelt("features", "feature", "feature_names")
+    """The features that read it."""
+    tie: Name | None = None
+    """Tables with the same tie must have one d, as in FM or DLRM."""
+    role: Role | None = None
+    """linear: a wide part's weights, outside the bound. backbone: d is the whole network's width."""
+    sparse: Flag = False
+    """Whether its gradients are sparse, and so take no table-sized buffer."""
+
+
+class FeatureEntry(Table, Feature):
+    """A sparse feature. One that states d has a table of its own, and takes a table's keys too."""
+
+
+class Model(_Open):
+    """An embedlint model: sparse features and the embedding tables that they read."""
+
+    features: dict[str, FeatureEntry | Unread] | list[FeatureEntry | Unread] | Unread = _spelt(
+        "features", "sparse_features"
+    )
+    """The sparse features: a mapping by name, or a list with `name`."""
+    tables: dict[str, Table | Unread] | list[Table | Unread] | Unread = _spelt(
+        "tables", "embedding_tables", "embeddings"
+    )
+    """The embedding tables: a mapping by name, or a list with `name`."""
+    embedlint: ModelSettings | None = None
+    """This model's backend, optimizer, budget and rule options."""

@@ -1,0 +1,76 @@
+"""`# embedlint: ...` comments, and the line that each one is about."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from embedlint.source import Source, Span
+from embedlint.syntax.tree import Mapping, Node, Scalar, walk
+
+_MARKER = r"(?i)#[ \t]*embedlint[ \t]*:[ \t]*((?:(?!#[ \t]*embedlint)[^\r\n])*)"
+
+
+class Directive(NamedTuple):
+    span: Span  # the words after `embedlint:`
+    text: str
+    line: int
+
+
+def has_directives(source: Source) -> bool:
+    return "#" in source.text and "embedlint" in source.text.lower()
+
+
+def directives(source: Source, strings: Iterable[tuple[int, int]]) -> list[Directive]:
+    """`strings` are the offsets between which a `#` starts no comment."""
+    edges = sorted(edge for string in strings for edge in string)
+    found = []
+    subjects: dict[int, int] = {}
+    for marker in reversed(list(re.finditer(_MARKER, source.text))):
+        if bisect_right(edges, marker.start()) % 2 == 0:
+            text, line = marker[1].rstrip(), source.line_of(marker.start())
+            span = Span(source, marker.start(1), marker.start(1) + len(text))
+            subjects[line] = _subject_line(source, line, subjects)
+            found.append(Directive(span, text, subjects[line]))
+    return found[::-1]
+
+
+def strings_in_trees(roots: Iterable[Node]) -> Iterator[tuple[int, int]]:
+    for root in roots:
+        for node in walk(root):
+            keys = [key for key, _ in node.pairs] if isinstance(node, Mapping) else []
+            yield from ((s.start, s.end) for s in (node, *keys) if isinstance(s, Scalar) and s.source is root.source)
+
+
+def strings_in_python(source: Source) -> Iterator[tuple[int, int]]:
+    quoted = r"""#[^\r\n]*|('''|\"\"\")(?:\\.|[^\\])*?\1|(['"])(?:\\\r\n|\\.|[^\\\r\n])*?\2"""
+    return (found.span() for found in re.finditer(quoted, source.text, re.DOTALL) if found.lastindex)
+
+
+def _subject_line(source: Source, line: int, later_subjects: dict[int, int]) -> int:
+    """A comment after code is about its own line, and one alone is about the code below, unless that has dedented."""
+    own = _line_text(source, line)
+    if _is_code(own):
+        return line
+    for below in range(line + 1, len(source.line_starts) + 1):
+        text = _line_text(source, below)
+        if _is_code(text):
+            if _indent(text) >= _indent(own):
+                return below
+            break
+        if below in later_subjects and _indent(text) == _indent(own):
+            return later_subjects[below]
+    return next((above for above in range(line - 1, 0, -1) if _is_code(_line_text(source, above))), line)
+
+
+def _line_text(source: Source, line: int) -> str:
+    starts = source.line_starts
+    return source.text[starts[line - 1] : starts[line] if line < len(starts) else None]
+
+
+def _is_code(text: str) -> bool:
+    return text.lstrip()[:1] not in ("", "#")
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())

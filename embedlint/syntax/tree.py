@@ -1,0 +1,132 @@
+"""The located tree. Scalars stay text: what `1e6` or `no` means is for the reader that knows the key."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from embedlint.source import Source, Span
+
+MAX_DEPTH = 200
+MAX_NODES = 5_000_000
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+
+
+class Scalar(Span):
+    __slots__ = ("quoted", "tag", "text")
+
+    def __init__(
+        self, source: Source, start: int, end: int, text: str, quoted: bool = False, tag: str | None = None
+    ) -> None:
+        self.source = source
+        self.start = start
+        self.end = end
+        self.origin = None
+        self.text = text
+        self.quoted = quoted
+        self.tag = tag  # only tags that YAML itself does not define
+
+    @property
+    def is_null(self) -> bool:
+        return self.text in _NULLS and not self.quoted and not self.tag
+
+
+class Sequence(Span):
+    __slots__ = ("items", "tag")
+
+    def __init__(self, source: Source, start: int, end: int, items: list[Node], tag: str | None = None) -> None:
+        super().__init__(source, start, end)
+        self.items = items
+        self.tag = tag
+
+
+class Mapping(Span):
+    __slots__ = ("_entries", "_index", "merges", "pairs", "tag")
+
+    def __init__(self, source: Source, start: int, end: int, pairs: list[Pair], tag: str | None = None) -> None:
+        self.source = source
+        self.start = start
+        self.end = end
+        self.origin = None
+        self.pairs = pairs  # as written: duplicates kept, merge keys left out
+        self.tag = tag
+        self.merges: tuple[Mapping, ...] = ()  # the first that has a key wins
+        self._entries: list[Pair] | None = None
+        self._index: dict[str, Node] | None = None
+
+    def entries(self) -> list[Pair]:
+        """Its own pairs, after those that it merges in and does not override."""
+        if not self.merges:
+            return self.pairs
+        if self._entries is None:
+            taken = {key.text for key, _ in self.pairs}
+            inherited: list[Pair] = []
+            for merged in self.merges:
+                inherited += [pair for pair in merged.entries() if pair[0].text not in taken]
+                taken.update(key.text for key, _ in inherited)
+            if self.origin:
+                inherited = [(k, used_at(self, v) if isinstance(v, Scalar) else v) for k, v in inherited]
+            self._entries = inherited + self.pairs
+        return self._entries
+
+    def get(self, key: str) -> Node | None:
+        """Of duplicate keys, the last wins."""
+        if self._index is None:
+            self._index = {name.text: value for name, value in self.entries()}
+        return self._index.get(key)
+
+    def forget(self) -> None:
+        """Call after changing `pairs`."""
+        self._entries = self._index = None
+
+
+Node: TypeAlias = Scalar | Sequence | Mapping
+Pair: TypeAlias = tuple[Scalar, Node]
+
+
+def used_at(use: Span, target: Node) -> Node:
+    """`target` as seen through the alias or reference at `use`, so that findings point at the use."""
+    node: Node
+    if isinstance(target, Scalar):
+        node = Scalar(use.source, use.start, use.end, target.text, target.quoted, target.tag)
+    elif isinstance(target, Sequence):
+        node = Sequence(use.source, use.start, use.end, target.items, target.tag)
+    else:
+        node = Mapping(use.source, use.start, use.end, [], target.tag)
+        node.merges = (target,)
+        use.source.users[use.start] = 0
+    node.origin = target.origin or target
+    return node
+
+
+def is_unknown(node: Node) -> bool:
+    """A tag or an unresolved reference: only the program that loads the file knows the value."""
+    return node.tag is not None or (isinstance(node, Scalar) and ("${" in node.text or node.text == "???"))
+
+
+def find(node: Node | None, *keys: str) -> Node | None:
+    for key in keys:
+        node = node.get(key) if isinstance(node, Mapping) else None
+    return node
+
+
+def children(node: Node) -> Iterable[Node]:
+    """What is written inside a node. An alias has nothing written inside it."""
+    if node.origin or isinstance(node, Scalar):
+        return ()
+    return node.items if isinstance(node, Sequence) else [*node.merges, *(value for _, value in node.pairs)]
+
+
+def walk(root: Node) -> Iterator[Node]:
+    """Each node as written, in file order; aliases are not expanded."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        yield node
+        stack.extend(reversed(list(children(node))))
+
+
+def through(first: Span, last: Span) -> Span:
+    """From a key to the end of its value, where they are written together."""
+    together = first.source is last.source and first.start <= last.start
+    return Span(first.source, first.start, last.end) if together else last

@@ -1,0 +1,179 @@
+"""YAML and JSON to located trees, built from libyaml's events: composing can overflow the C stack, and loading runs tags."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+import yaml
+
+from embedlint.source import PastLimit, Source, Span, Unreadable, shown
+from embedlint.syntax.tree import MAX_DEPTH, MAX_NODES, Mapping, Node, Pair, Scalar, Sequence, children, used_at
+
+_STANDARD_TAGS = {"!"} | {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
+_TOO_DEEP = f"The file nests deeper than the limit of {MAX_DEPTH} levels."
+_PROPERTIES = r"(?:[&!][^\s,\]}]*(?:\s+#.*)*\s*)*"
+# What JSON allows in a string and libyaml does not. Each is swapped for as many harmless characters.
+_JSON_ONLY = r"\\u[dD][89a-fA-F]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
+
+
+def parse(source: Source) -> list[Node]:
+    """One tree for each document. Raises Unreadable."""
+    text = source.text
+    masked = 0
+    if source.suffix == ".json" and ("\\u" in text or not text.isascii()):
+        text, masked = re.subn(_JSON_ONLY, lambda found: "\\u00" if len(found[0]) > 1 else "?", text)
+    builder = _Builder(source, unmask=masked > 0)
+    try:
+        return builder.build(yaml.CBaseLoader(text.encode(errors="replace")))
+    except yaml.MarkedYAMLError as error:
+        raise _syntax_error(source, error) from None
+    except yaml.reader.ReaderError as error:
+        at = len(text.encode(errors="replace")[: error.position].decode(errors="ignore"))
+        raise Unreadable(Span(source, at, at + 1), "A control character is not allowed here.", "Delete it.") from None
+
+
+def _syntax_error(source: Source, error: Any) -> Unreadable:
+    at = error.problem_mark.index if error.problem_mark else 0
+    if "nesting" in (error.problem or ""):  # libyaml reads ahead, and may meet its own, higher limit first
+        return PastLimit(Span(source, at, at + 1), _TOO_DEEP)
+    language = "JSON" if source.suffix == ".json" else "YAML"
+    help = ""
+    if source.text[at : at + 1] == "\t":
+        help = "Indent with spaces: YAML does not allow tabs."
+    elif error.context and error.context_mark:
+        help = f"This was {error.context} that starts on line {source.line_of(error.context_mark.index)}."
+    return Unreadable(Span(source, at, at + 1), f"This is not valid {language}: {error.problem}.", help)
+
+
+class _Builder:
+    def __init__(self, source: Source, unmask: bool) -> None:
+        self.source = source
+        self.unmask = unmask
+        self.anchors: dict[str, tuple[Node, int, int] | None] = {}  # node, size and height; None while it is open
+        self.aliased: dict[Node, Node] = {}
+
+    def build(self, parser: Any) -> list[Node]:
+        # One flat loop over local names: this is where a large run spends most of its time.
+        source, unmask = self.source, self.unmask
+        scalar, mapping_start, sequence_start = yaml.ScalarEvent, yaml.MappingStartEvent, yaml.SequenceStartEvent
+        mapping_end, sequence_end = yaml.MappingEndEvent, yaml.SequenceEndEvent
+        items: list[Node] = []
+        stack: list[tuple[Any, list[Node], int, int]] = []
+        size = deepest = 0
+        for event in iter(parser.get_event, None):
+            kind = type(event)
+            if kind is scalar:
+                size += 1
+                if event.anchor or event.tag or unmask:
+                    items.append(self._unusual_scalar(event))
+                else:
+                    start, end = event.start_mark.index, event.end_mark.index
+                    items.append(Scalar(source, start, end, event.value, event.style != ""))
+            elif kind is mapping_start or kind is sequence_start:
+                stack.append((event, items, size, deepest))
+                items, size, deepest = [], size + 1, len(stack)
+                if event.anchor:
+                    self.anchors[event.anchor] = None
+                if deepest > MAX_DEPTH:
+                    raise self._past_limit(event, deepest)
+            elif kind is mapping_end or kind is sequence_end:
+                opening, outer_items, outer_size, outer_deepest = stack.pop()
+                node = self._container(opening, event, items)
+                if opening.anchor:
+                    self.anchors[opening.anchor] = (node, size - outer_size, deepest - len(stack))
+                items = outer_items
+                items.append(node)
+                if outer_deepest > deepest:
+                    deepest = outer_deepest
+            elif kind is yaml.AliasEvent:
+                alias, alias_size, height = self._alias(event)
+                items.append(alias)
+                size, deepest = size + alias_size, max(deepest, len(stack) + height)
+                if deepest > MAX_DEPTH:
+                    raise self._past_limit(event, deepest)
+            elif kind is yaml.DocumentEndEvent and self.anchors:
+                self._count_users(items[-1])
+            if size > MAX_NODES:
+                raise self._past_limit(event, deepest)
+        return items
+
+    def _span(self, event: Any) -> Span:
+        return Span(self.source, event.start_mark.index, event.end_mark.index)
+
+    def _unusual_scalar(self, event: Any) -> Scalar:
+        start, end, text = event.start_mark.index, event.end_mark.index, event.value
+        if properties := re.match(_PROPERTIES, self.source.text[start:end]):
+            start += properties.end()
+        if self.unmask and event.style == '"':
+            try:
+                text = json.loads(self.source.text[start:end], strict=False)
+            except ValueError:
+                raise Unreadable(self._span(event), "This is not a valid JSON string.") from None
+        node = Scalar(self.source, start, end, text, event.style != "", _own_tag(event))
+        if event.anchor:
+            self.anchors[event.anchor] = (node, 1, 0)
+        return node
+
+    def _container(self, opening: Any, closing: Any, items: list[Node]) -> Node:
+        # A block's closing event stands at the next token, past any comments.
+        end = closing.end_mark.index if opening.flow_style or not items else items[-1].end
+        tag = opening.tag and _own_tag(opening)
+        if type(opening) is yaml.SequenceStartEvent:
+            return Sequence(self.source, opening.start_mark.index, end, items, tag)
+        pairs: list[Pair] = []
+        node = Mapping(self.source, opening.start_mark.index, end, pairs, tag)
+        alternating = iter(items)
+        for key in alternating:
+            value = next(alternating)
+            if type(key) is not Scalar:
+                key = Scalar(self.source, key.start, key.end, self.source.text[key.start : key.end][:100])
+            if key.text == "<<" and not key.quoted:
+                node.merges = _merged(value) + node.merges
+            else:
+                pairs.append((key, value))
+        return node
+
+    def _alias(self, event: Any) -> tuple[Node, int, int]:
+        use, name = self._span(event), shown(f"*{event.anchor}")
+        if event.anchor not in self.anchors:
+            raise Unreadable(use, f"The alias {name} has no anchor above it.")
+        if (anchored := self.anchors[event.anchor]) is None:
+            raise Unreadable(use, f"The alias {name} is cyclic: it stands inside the value that it names.")
+        target, size, height = anchored
+        node = used_at(use, target)
+        self.aliased[node] = target
+        return node, size, height
+
+    def _past_limit(self, event: Any, depth: int) -> Unreadable:
+        if depth > MAX_DEPTH:
+            return PastLimit(self._span(event), _TOO_DEEP)
+        message = f"The file holds more than the limit of {MAX_NODES // 10**6} million nodes once aliases are expanded."
+        return PastLimit(self._span(event), message)
+
+    def _count_users(self, root: Node) -> None:
+        """An alias follows all of its anchor, so one backward pass sees every use of a node before the node."""
+        uses = Counter({root: 1})
+        stack = [root]
+        while stack:
+            node = stack.pop()
+            if target := self.aliased.get(node):
+                uses[target] += uses[node]
+            if isinstance(node, Scalar) and uses[node] > 1:
+                self.source.users[node.start] = uses[node]
+            inside = sorted(children(node), key=lambda child: child.start)
+            uses.update(dict.fromkeys(inside, uses[node]))
+            stack += inside
+        self.anchors, self.aliased = {}, {}
+
+
+def _own_tag(event: Any) -> str | None:
+    return None if event.tag in _STANDARD_TAGS else event.tag
+
+
+def _merged(value: Node) -> tuple[Mapping, ...]:
+    items = value.items if isinstance(value, Sequence) else [value]
+    mappings = tuple(item for item in items if isinstance(item, Mapping))
+    if len(mappings) < len(items):
+        raise Unreadable(value, "A merge key (`<<`) takes a mapping or a list of mappings.")
+    return mappings

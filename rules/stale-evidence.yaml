@@ -1,0 +1,45 @@
+summary: Measurements no longer match the model.
+severity: warning
+scope: feature
+explanation: |
+  The evidence file beside a model records what `profile` and `inspect` measured. An entropy estimate holds only for the
+  n and t that it was made with, and a rank only for the shape that was trained, so neither is used once those change.
+  A bag in the data that is longer than the declared k means that the bound was worked out for too small a lookup.
+cases:
+  - when: measured and measured_k > k and pooling != "none"
+    at: k
+    label: the data has up to {measured_k}
+    message: "`{name}` declares k={k:plain}, but its measured data has bags of up to {measured_k} ids."
+    help: "Declare `max_k: {measured_k:plain}`, or truncate the bags and profile them again."
+    badness: measured_k / k
+  - when: changed_since_measured
+    at: n
+    message: "`{name}` has another n or t than when its data was profiled, so that estimate is not used."
+    help: Run `embedlint profile --write` again.
+  - scope: table
+    when: trained_d != d or trained_rows != rows
+    at: d
+    message: >-
+      `{name}` no longer has the shape of the weights that were inspected ({trained_rows} x {trained_d}), so their rank is not used.
+    help: Run `embedlint inspect --write` on weights of the new shape, or delete the table's entry in the evidence file.
+  - scope: model
+    when: known(unmatched_evidence)
+    message: The evidence file has measurements of {unmatched_evidence}, which the model does not have.
+    help: Measure again with `--write`, which drops them, or rename them in the evidence file.
+examples:
+  failing:
+    - model: "features: {a: {n: 1000, k: 5, d: 16}}"
+      evidence: {features: {a: {samples: 9, max_k: 6, n: 1000, t: 0}}}
+    - model: "features: {a: {n: 2000, k: 5, d: 16}}"
+      evidence: {features: {a: {samples: 9, max_k: 5, n: 1000, t: 0}}}
+    - model: "features: {a: {n: 1000, d: 16}}"
+      evidence: {tables: {a: {rows: 1000, d: 32, rank: 4}}}
+    - model: "features: {a: {n: 1000, d: 16}}"
+      evidence: {tables: {a: {rows: 999, d: 16, rank: 4}}}
+    - model: "features: {a: {n: 1000, d: 16}}"
+      evidence: {tables: {b: {rows: 1000, d: 16}}}
+  passing:
+    - model: "features: {a: {n: 1000, k: 5, d: 16}}"
+      evidence:
+        features: {a: {samples: 9, max_k: 5, n: 1000, t: 0}}
+        tables: {a: {rows: 1000, d: 16, rank: 16}}

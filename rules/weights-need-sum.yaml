@@ -1,0 +1,25 @@
+summary: Weighted ids are pooled in a way the backend rejects.
+severity: error
+scope: feature
+explanation: |
+  PyTorch's `EmbeddingBag` takes `per_sample_weights` only with `mode="sum"`. Its default is `mean`, and it
+  raises at the first lookup, not when the table is built.
+cases:
+  - when: t > 0 and table.weights_need_sum and pooling not in ("sum", "none")
+    at: pooling
+    label: "{pooling}"
+    also: {t: weighted}
+    message: "`{name}` has weighted ids and {pooling} pooling, but {table.backend} takes weights only with sum."
+    help: Pool with sum. For a weighted mean, divide each lookup's weights by their total first.
+examples:
+  failing:
+    - |
+      embedlint: {backend: torch}
+      features:
+        tags: {n: 10k, k: 5, t: 32, pooling: mean, d: 32}
+  passing:
+    - |
+      embedlint: {backend: torch}
+      features:
+        tags: {n: 10k, k: 5, t: 32, pooling: sum, d: 32}
+    - "embedlint: {backend: torch}\nfeatures: {a: {n: 10k, k: 5, pooling: mean, d: 32}}"

@@ -1,0 +1,69 @@
+"""`project` is an empty working folder in which a test writes files and runs embedlint as a user would."""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import embedlint
+from embedlint.cli.main import run
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile("long", deadline=None, database=None, max_examples=5_000)
+settings.load_profile("seeded")
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Project:
+    def __init__(self, folder, capsys):
+        self.folder = folder
+        self._capsys = capsys
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).lstrip("\n").encode())
+        return path
+
+    def run(self, *arguments):
+        self._capsys.readouterr()
+        try:
+            code = run([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        return Run(code, *self._capsys.readouterr())
+
+    def check(self, content, name="m.yaml", **options):
+        """The result, with tables, for one file."""
+        self.write(name, content)
+        result = embedlint.report(name, **options)
+        assert not [error for error in result.errors if "fault in embedlint" in error]
+        return result
+
+    def findings(self, content, name="m.yaml", **options):
+        """Each as "rule severity line"."""
+        result = self.check(content, name, **options)
+        assert not result.errors
+        return [f"{finding.rule} {finding.severity} {finding.line}" for finding in result.findings]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name in ("COLUMNS", "FORCE_COLOR", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    return Project(tmp_path, capsys)
