@@ -54,6 +54,7 @@ def test_a_word_comes_before_a_row_number(as_matrix):
         ("v.txt", "a 3\nb c 2\nd 1\n"),
         ("v.vocab", "a\t0\nb c\t-2.5\nd\t-3\n"),
         ("v.csv", "d,2\na,0\nb c,1\n"),
+        ("v.csv", '"d","2"\n\n"a","0"\n"b c","1"\n'),
         ("v.json", '["a", "b c", "d"]'),
         ("v.json", '{"d": 2, "a": 0, "b c": 1}'),
         ("v.json", '{"2": "d", "0": "a", "1": "b c"}'),
@@ -69,13 +70,20 @@ def test_vocabulary_files(tmp_path, name, text):
     ("name", "text", "cause"),
     [
         ("v.txt", "\n", "no words"),
-        ("v.txt", "a\n\nb\n", "line 2 is blank"),
+        ("v.txt", "a\n\nb\n", "line 2 of the vocabulary is blank"),
         ("v.txt", "word\na\nb\nc\nd\ne\n", "title or header"),
         ("v.json", '{"a": -1}', "expected a list"),
-        ("v.json", "{", "Expecting"),
+        ("v.json", "{", "not valid JSON"),
+        ("v.csv", "word,id\na,0\nb,1\n", "line 1, `word,id`"),
     ],
 )
 def test_bad_vocabularies_name_the_cause(tmp_path, as_matrix, name, text, cause):
     (tmp_path / name).write_text(text)
     with pytest.raises(EmbedlintError, match=cause):
         vocabulary_of(as_matrix(POINTS), read_vocabulary(tmp_path / name))
+
+
+@pytest.mark.parametrize(("text", "row"), [("a\n\nb\nc\nd\n", 2), ("a\n\nb\nc\nd\ne\n", 1)])
+def test_the_number_of_rows_tells_whether_a_blank_line_is_one(tmp_path, as_matrix, text, row):
+    (tmp_path / "v.txt").write_text(text)
+    assert vocabulary_of(as_matrix(POINTS), read_vocabulary(tmp_path / "v.txt")).words[row] == "b"

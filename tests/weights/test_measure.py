@@ -78,6 +78,7 @@ def with_rows(table, rows, value):
     ("spoil", "notice"),
     [
         (lambda table: table[:20], Notice.TOO_FEW_ROWS),
+        (lambda table: table[:20, :4], Notice.TOO_FEW_ROWS),
         (lambda table: with_rows(table, slice(10, None), 0), Notice.TOO_FEW_ROWS),
         (lambda table: np.tile(table[:10], (100, 1)), Notice.TOO_FEW_ROWS),
         (lambda table: with_rows(table, 3, np.nan), Notice.NON_FINITE),
@@ -98,7 +99,7 @@ def test_a_rank_that_means_nothing_is_not_trusted(measured, low_rank, spoil, not
     assert result.trusted_rank is None
 
 
-@pytest.mark.parametrize("shape", [(50, 4), (100, 64), (20, 64), (30_000, 16), (3000, 200)])
+@pytest.mark.parametrize("shape", [(50, 4), (100, 64), (60, 200), (30_000, 16), (3000, 200)])
 @pytest.mark.parametrize("draw", ["standard_normal", "random"])
 def test_initial_noise_looks_untrained(measured, shape, draw):
     table = getattr(np.random.default_rng(1), draw)(shape) * 0.02

@@ -16,9 +16,9 @@ class Declared(NamedTuple):
     rows: int | None
     d: int | None
 
-    def fits(self, matrix: Matrix) -> bool:
+    def fits(self, rows: int, d: int) -> bool:
         """Whether nothing that is known of the table disagrees."""
-        return self.rows in (None, matrix.rows) and self.d in (None, matrix.d)
+        return self.rows in (None, rows) and self.d in (None, d)
 
 
 def match(tables: list[Declared], matrices: list[Matrix], likely: list[Matrix]) -> dict[str, Declared]:
@@ -42,7 +42,7 @@ def match(tables: list[Declared], matrices: list[Matrix], likely: list[Matrix]) 
 
 
 def _fitting(table: Declared, matrices: list[Matrix]) -> list[Matrix]:
-    return [matrix for matrix in matrices if table.fits(matrix)]
+    return [matrix for matrix in matrices if table.fits(matrix.rows, matrix.d)]
 
 
 def _one_to_one(options: dict[Declared, list[Matrix]]) -> dict[str, Declared]:

@@ -17,7 +17,8 @@ from embedlint.evidence.weights.precision import RoundTrips, StorageError
 from embedlint.evidence.weights.spectrum import WIDE, Scatter, Spectrum
 
 WIDEST = 16_384
-ROWS_PER_COLUMN = 2
+_ROWS_PER_COLUMN = 2
+_FEWEST_ROWS = 50  # With fewer, trained weights cannot be told from noise either.
 
 
 class Notice(StrEnum):
@@ -53,6 +54,10 @@ class Measurement:
     def trusted_rank(self) -> int | None:
         """The only rank that may be grounds for narrowing."""
         return None if self.notices else self.rank
+
+
+def rows_needed_for_rank(d: int) -> int:
+    return max(_ROWS_PER_COLUMN * d, _FEWEST_ROWS)
 
 
 def measure(matrix: Matrix, advance: Advance = lambda values: None) -> Measurement:
@@ -124,9 +129,10 @@ class _Tally:
     def _notices(self, spectrum: Spectrum | None, distinct: int) -> Iterator[Notice]:
         if spectrum is None or self._finite_rows < self._matrix.rows:
             yield Notice.NON_FINITE
-        if distinct < ROWS_PER_COLUMN * self._matrix.d:
+        if distinct < rows_needed_for_rank(self._matrix.d):
             yield Notice.TOO_FEW_ROWS
-        if spectrum and self._finite_rows > 1 and (distinct <= 1 or spectrum.looks_like_noise(distinct)):
+        constant = distinct <= 1 < self._finite_rows
+        if constant or (spectrum and distinct >= _FEWEST_ROWS and spectrum.looks_like_noise(distinct)):
             yield Notice.UNTRAINED
         if distinct > 1 and self._used_rows > 2 * distinct:
             yield Notice.MOSTLY_COPIES

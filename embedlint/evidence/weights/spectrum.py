@@ -29,7 +29,7 @@ class Spectrum:
     def looks_like_noise(self, rows: int) -> bool:
         """Whether the columns are as uncorrelated and as alike in scale as an initialiser leaves them."""
         d = len(self.deviations)
-        if d < 2 or rows < 3:
+        if d < 2:
             return False
         # For independent columns, (rows - 1) times the sum of squared correlations is chi-squared.
         pairs = d * (d - 1) / 2

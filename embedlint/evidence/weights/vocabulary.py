@@ -11,7 +11,10 @@ from embedlint.evidence.weights.matrix import Matrix
 from embedlint.files import encoding_of
 from embedlint.source import LINE_END, shown
 
-_WORD_AND_NUMBER = re.compile(r"(.+?)[ \t,;]+(-?[0-9]{1,18}(?:\.[0-9]+)?)")
+_WORD_AND_NUMBER = re.compile(
+    r'(?:"(?P<quoted>.+)"|(?P<word>.*?[^ \t]))(?:[ \t]+|[,;] ?)'
+    r'"?(?P<number>-?[0-9]{1,18}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?)"?'
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ class Vocabulary:
 def vocabulary_of(matrix: Matrix, given: Vocabulary | None) -> Vocabulary:
     if given is None:
         return Vocabulary(dict(enumerate(matrix.words() if matrix.words else ())))
+    if "" in given.words.values() and given.rows_needed != matrix.rows:
+        return _without_blanks(given, matrix)
     if given.rows_needed > matrix.rows:
         raise EmbedlintError(
             f"the vocabulary needs {given.rows_needed:,} rows, but {shown(matrix.name)} has {matrix.rows:,}. "
@@ -56,15 +61,29 @@ def vocabulary_of(matrix: Matrix, given: Vocabulary | None) -> Vocabulary:
     return given
 
 
+def _without_blanks(vocabulary: Vocabulary, matrix: Matrix) -> Vocabulary:
+    """A blank line may be a row's word or a stray line end. Only the number of rows can tell which."""
+    words = [word for _, word in sorted(vocabulary.words.items()) if word]
+    if len(words) != matrix.rows:
+        blank = min(row for row, word in vocabulary.words.items() if not word)
+        raise EmbedlintError(
+            f"line {blank + 1} of the vocabulary is blank, and its {len(words):,} words do not settle whether that is "
+            f"one of the {matrix.rows:,} rows of {shown(matrix.name)}. Delete the line and any title, or name its row"
+        )
+    return Vocabulary(dict(enumerate(words)))
+
+
 def read_vocabulary(path: Path) -> Vocabulary:
     with naming_failures(path):
         data = path.read_bytes()
         try:
             text = data.decode(encoding_of(str(path), data))
+            words = _from_json(json.loads(text)) if path.suffix.lower() == ".json" else _from_lines(text)
         except UnicodeError:
             raise ValueError("its encoding is not UTF-8 or UTF-16") from None
-        words = _from_json(json.loads(text)) if path.suffix.lower() == ".json" else _from_lines(text)
-        if not words:
+        except json.JSONDecodeError as error:
+            raise ValueError(f"it is not valid JSON: {error}") from None
+        if not any(words.values()):
             raise ValueError("it holds no words")
         return Vocabulary(words)
 
@@ -80,25 +99,27 @@ def _from_json(document: object) -> dict[int, str]:
             return {int(row): word for row, word in document.items()}
         case list():  # A Unigram tokenizer lists [word, score].
             return {row: str(each[0] if each and isinstance(each, list) else each) for row, each in enumerate(document)}
-    raise ValueError("expected a list of words, a mapping between words and row numbers, or a tokenizer.json")
+    raise ValueError(
+        "expected a list of words, a mapping between words and rows (whole numbers from 0), or a tokenizer.json"
+    )
 
 
 def _from_lines(text: str) -> dict[int, str]:
     lines = [line.strip(" \t") for line in LINE_END.split(text.rstrip(" \t\r\n"))]
-    if lines == [""]:
-        return {}
-    if "" in lines:
-        raise ValueError(
-            f"line {lines.index('') + 1} is blank, so the rows of the words after it are ambiguous: "
-            "delete the line, or write a name for its row"
-        )
-    pairs = [pair for pair in map(_WORD_AND_NUMBER.fullmatch, lines) if pair]
-    if len(pairs) < len(lines):
+    pairs = {row: _WORD_AND_NUMBER.fullmatch(line) for row, line in enumerate(lines) if line}
+    found = [pair for pair in pairs.values() if pair]
+    if 2 * len({pair["word"] or pair["quoted"] for pair in found}) <= len(pairs):  # `item 1`, `item 2` are names
         return dict(enumerate(lines))
-    numbers = [float(pair[2]) for pair in pairs]
-    # Ids are consecutive, in any order. Anything else after a word is its count or its score.
+    if len(found) < len(pairs):
+        odd = next(row for row, pair in pairs.items() if not pair)
+        raise ValueError(f"line {odd + 1}, {shown(lines[odd])}, does not end in a number as the others do")
+    rows = _ids([float(pair["number"]) for pair in found]) or range(len(found))
+    return {row: pair["word"] or pair["quoted"].replace('""', '"') for row, pair in zip(rows, found, strict=True)}
+
+
+def _ids(numbers: list[float]) -> list[int] | None:
+    """Ids are consecutive, in any order. Anything else after a word is its count or its score."""
     first = int(min(numbers))
-    are_ids = 0 <= first < len(pairs) and sorted(numbers) == list(range(first, first + len(pairs)))
+    consecutive = 0 <= first < len(numbers) and sorted(numbers) == list(range(first, first + len(numbers)))
     counts_down = first > 0 and numbers == sorted(numbers, reverse=True)
-    rows = map(int, numbers) if are_ids and not counts_down else range(len(pairs))
-    return dict(zip(rows, (pair[1] for pair in pairs), strict=True))
+    return list(map(int, numbers)) if consecutive and not counts_down else None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
@@ -67,10 +68,10 @@ class _Vectors:
         found = _trailing_numbers(fields[self.has_words :])
         word = " ".join(fields[: len(fields) - found])
         if not found or (word and not self.has_words):
-            raise ValueError(f"line {number}: {_EXPECTED}; found {text[:60]!r}")
+            raise ValueError(f"line {number}: {_EXPECTED}; found {word[-60:]!r}")
         if found != self.d:
             before = f" after {word[-30:]!r}" if word else ""
-            raise ValueError(f"line {number} has {found:,} numbers{before}, but the first line calls for {self.d:,}")
+            raise ValueError(f"line {number} has {found:,} numbers{before}, but the file's vectors have {self.d:,}")
         return word, [float(field) for field in fields[-found:]]
 
 
@@ -78,7 +79,8 @@ def _without_header(path: Path, first: list[_Line]) -> _Vectors:
     # `numpy.savetxt` and TensorBoard write no words, and their first column must not be taken for one.
     starts = [text.partition(" ")[0] for _, text in first]
     has_words = not all(map(_is_number, starts)) or all(map(str.isdigit, starts))
-    return _Vectors(path, _trailing_numbers(_fields(first[0][1])[has_words:]), 0, has_words)
+    d = mode(_trailing_numbers(_fields(text)[has_words:]) for _, text in first)
+    return _Vectors(path, d, 0, has_words)
 
 
 def _lines(path: Path) -> Iterator[_Line]:

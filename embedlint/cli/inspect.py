@@ -1,0 +1,77 @@
+"""`embedlint inspect`."""
+
+import csv
+import os
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from embedlint.api import read_models
+from embedlint.cli import shared
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.weights.inspection import Request, inspect
+from embedlint.output import inspect_json, inspect_text
+from embedlint.output.terminal import show_progress
+
+_MOST_COMPARED = 1000
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("weights", type=Path, metavar="WEIGHTS", help="safetensors, .npy, .npz, word2vec or GloVe text, or PyTorch")
+    add("--tensor", action="append", default=[], metavar="NAME", help="inspect only this tensor; * is a wildcard")
+    add("--model", metavar="FILE", help="match tensors to this model's tables")
+    add("--table", metavar="NAME", help="the model's table that the tensor holds, where no name or shape tells")
+    add("--write", action="store_true", help="store shapes and ranks beside the model, for `check` to use")
+    add("--distances", type=_rows, metavar="A,B,C", help="the distances between these words or rows, scaled to 0..1")
+    add("--neighbors", metavar="A", help="the rows nearest to this word or row")
+    add("--top", type=_top, default=10, metavar="N", help="how many neighbors (default: 10)")
+    metrics = ("euclidean", "cosine")
+    add("--metric", type=str.lower, choices=metrics, help="default: euclidean for distances, cosine for neighbors")
+    add("--vocab", type=Path, metavar="FILE", help="the rows' words: one on each line, or a JSON vocabulary")
+    shared.add_output(parser, ("text", "json"))
+
+
+def _rows(text: str) -> list[str]:
+    names = [name.strip(" ") for line in csv.reader(text.splitlines(), skipinitialspace=True) for name in line if name]
+    if not 2 <= len(names) <= _MOST_COMPARED:
+        raise ArgumentTypeError(f"name from 2 to {_MOST_COMPARED:,} words or rows, separated by commas")
+    return names
+
+
+def _top(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def run(args: Namespace) -> int:
+    _refuse_contradictions(args)
+    request = Request(
+        weights=args.weights,
+        tensors=args.tensor,
+        models=read_models(args.model) if args.model else [],
+        table=args.table,
+        write=args.write,
+        distances=args.distances,
+        neighbors=args.neighbors,
+        top=args.top,
+        metric=args.metric,
+        vocab=args.vocab,
+    )
+    try:
+        inspection = inspect(request, show_progress)
+    finally:
+        show_progress("", None)
+    if args.output_format == "json":
+        shared.emit(inspect_json.render(inspection), args)
+    else:
+        shared.emit(inspect_text.render(inspection, shared.terminal_for(args)), args)
+    return 0
+
+
+def _refuse_contradictions(args: Namespace) -> None:
+    if (args.write or args.table) and not args.model:
+        raise EmbedlintError(f"{'--write' if args.write else '--table'} needs --model FILE")
+    inputs = [os.path.realpath(path) for path in (args.weights, args.model, args.vocab) if path]
+    if args.output_file and os.path.realpath(args.output_file) in inputs:
+        raise EmbedlintError(f"{args.output_file} is an input; choose another --output-file")
