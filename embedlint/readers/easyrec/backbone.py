@@ -1,0 +1,57 @@
+"""What an EasyRec `backbone`, a network written as blocks, does with the feature groups."""
+
+import re
+
+from embedlint.model import UNKNOWN, Value
+from embedlint.readers import values
+from embedlint.syntax.prototext import message, messages
+from embedlint.syntax.tree import Mapping
+
+_STACKING_LAYERS = ("FM", "DotInteraction")
+_SECOND_ITEM = re.compile(r"\[1\]|lambda(\w+):\1\[1\]")
+
+
+class Backbone:
+    def __init__(self, backbone: Mapping) -> None:
+        self.wide_d: Value[int] = UNKNOWN
+        self.stacked: dict[str, bool] = {}  # groups whose vectors are stacked, and whether with nothing else
+        self.joint_tables: dict[str, list[Mapping]] = {}  # the `embedding_layer` blocks of each group
+        self.bypassed: set[str] = set()  # groups whose features get no tables of their own
+        embedded: set[str] = set()
+        for package in (backbone, *messages(backbone, "packages")):
+            blocks = {values.text(block.get("name")): block for block in messages(package, "blocks")}
+            for block in blocks.values():
+                is_bypass = block.get("raw_input") or block.get("embedding_layer")
+                (self.bypassed if is_bypass else embedded).update(_groups(block))
+                self._read(block, blocks)
+        self.bypassed -= embedded
+
+    def _read(self, block: Mapping, blocks: dict[str | None, Mapping]) -> None:
+        layer = message(block, "input_layer")
+        self.wide_d = values.count(layer.get("wide_output_dim"), self.wide_d)
+        for group in _groups(block):
+            if block.get("embedding_layer"):
+                self.joint_tables.setdefault(group, []).append(block)
+            if values.flag(layer.get("only_output_3d_tensor")).value:
+                self.stacked.setdefault(group, True)
+        if values.text(message(block, "keras_layer").get("class_name")) in _STACKING_LAYERS:
+            inputs = [] if block.get("extra_input_fn") else messages(block, "inputs")
+            for each in inputs:
+                feeder = blocks.get(values.text(each.get("block_name")) or "")
+                if feeder and _passes_feature_list(feeder, each):
+                    for group in _groups(feeder):
+                        self.stacked[group] = self.stacked.get(group, True) and len(inputs) == 1
+
+
+def _groups(block: Mapping) -> list[str]:
+    return list(filter(None, (values.text(each.get("feature_group_name")) for each in messages(block, "inputs"))))
+
+
+def _passes_feature_list(feeder: Mapping, link: Mapping) -> bool:
+    """Only the plain ways to pass one count: any other function may project or drop features."""
+    layer = message(feeder, "input_layer")
+    selection = "".join(values.text(link.get(key)) or "" for key in ("input_slice", "input_fn")).replace(" ", "")
+    if values.flag(layer.get("output_2d_tensor_and_feature_list")).value:
+        return _SECOND_ITEM.fullmatch(selection) is not None
+    lists = any(values.flag(layer.get(key)).value for key in ("only_output_feature_list", "only_output_3d_tensor"))
+    return lists and not selection
