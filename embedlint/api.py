@@ -9,7 +9,7 @@ from typing import Unpack
 from embedlint.errors import EmbedlintError
 from embedlint.model import Model
 from embedlint.readers.formats import LOOKED_FOR, NoModel, read_file
-from embedlint.results import Finding, Result, RuleInfo, Summary
+from embedlint.results import Finding, Result, RuleInfo, Summary, TableReport
 from embedlint.run.one_file import Outcome
 from embedlint.run.options import Options
 from embedlint.run.parallel import check_files
@@ -76,7 +76,14 @@ def _merge(outcomes: list[Outcome], projects: Projects, errors: list[str]) -> Re
     tables = [table for tally in tallies for table in tally.reports]
     paths = sorted({path for outcome in outcomes for path in outcome.paths})
     errors += [outcome.error for outcome in outcomes if outcome.error]
-    return Result(findings, summary, tables, paths, dict(sorted(rules.items())), errors, [])
+    limits = _max_headrooms(tables, projects)
+    return Result(findings, summary, tables, paths, dict(sorted(rules.items())), errors, [], limits)
+
+
+def _max_headrooms(tables: list[TableReport], projects: Projects) -> tuple[float, ...]:
+    policies = {projects.of_file(path).policy for path in {table.path for table in tables}}
+    checks = (check for policy in policies for check in policy.checks["tie"] if check.rule.name == "over-provisioned")
+    return tuple(sorted({check.options["max_headroom"] for check in checks}))
 
 
 def _identity(finding: Finding) -> tuple[str, int, int, str, str, str]:

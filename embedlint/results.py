@@ -132,6 +132,7 @@ class Result(NamedTuple):
     rules: dict[str, RuleInfo]  # those that have findings
     errors: list[str]  # why part of the job could not be done
     remarks: list[str]  # worth telling the user, but no failure
+    max_headrooms: tuple[float, ...] = ()  # with `tables`: each `max-headroom` that the settings give, in rising order
 
     @property
     def exit_code(self) -> int:
