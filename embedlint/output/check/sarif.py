@@ -1,0 +1,70 @@
+"""Findings as SARIF 2.1.0, with the fields that GitHub code scanning requires."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote
+
+from embedlint import __version__
+from embedlint.output.ci import fingerprints, repository_paths, with_help
+from embedlint.output.terminal import Terminal, escape
+from embedlint.results import Finding, Location, Result, RuleInfo
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_LONGEST_DESCRIPTION = 1024  # GitHub's limit
+
+Json = dict[str, Any]
+
+
+def render(result: Result, terminal: Terminal) -> str:
+    from_root = repository_paths()
+    identities = fingerprints(result.findings, from_root)
+    notices = [{"level": "error", "message": _message(escape(error))} for error in result.errors]
+    rules = [_rule(name, rule) for name, rule in result.rules.items()]
+    run = {
+        "tool": {"driver": {"name": "embedlint", "semanticVersion": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": not result.errors, "toolExecutionNotifications": notices}],
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(*pair, from_root) for pair in zip(result.findings, identities, strict=True)],
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _rule(name: str, rule: RuleInfo) -> Json:
+    summary = rule.summary.strip() or name
+    explanation = rule.explanation.strip() or summary
+    return {
+        "id": name,
+        "shortDescription": {"text": summary[:_LONGEST_DESCRIPTION]},
+        "fullDescription": {"text": " ".join(explanation.split())[:_LONGEST_DESCRIPTION]},
+        "help": {"text": explanation, "markdown": explanation},
+        "defaultConfiguration": {"level": rule.severity},
+    }
+
+
+def _result(finding: Finding, identity: str, from_root: Callable[[str], str]) -> Json:
+    own, *others = finding.labels
+    return {
+        "ruleId": finding.rule,
+        "level": finding.severity,
+        "message": _message(with_help(finding, "\n") or finding.rule),
+        "locations": [_location(own.location, from_root)],
+        "relatedLocations": [
+            {"id": number, **_location(label.location, from_root), "message": _message(escape(label.text) or "related")}
+            for number, label in enumerate(others, 1)
+        ],
+        # upload-sarif adds GitHub's own key, primaryLocationLineHash, and warns if it finds another value there.
+        "partialFingerprints": {"embedlint/v1": identity},
+    }
+
+
+def _location(at: Location, from_root: Callable[[str], str]) -> Json:
+    region = {"startLine": at.line, "startColumn": at.column, "endLine": at.end_line, "endColumn": at.end_column}
+    return {"physicalLocation": {"artifactLocation": {"uri": quote(os.fsencode(from_root(at.path)))}, "region": region}}
+
+
+def _message(text: str) -> Json:
+    """In SARIF's plain text, `[words](target)` is a link."""
+    return {"text": re.sub(r"[][\\]", r"\\\g<0>", text) if "](" in text else text}
