@@ -17,7 +17,8 @@ GROUPS = ("check", "scaling", "commands", "outputs", "diff", "readers", "python_
 def format_row(row: Row) -> str:
     ratio = row.ours / row.peer
     target = "" if row.at_most is None else f"{row.at_most:.3g}{'' if ratio <= row.at_most else ' **missed**'}"
-    return f"| {row.case} | {row.ours:.3g} {row.unit} | {row.peer_name} | {row.peer:.3g} {row.unit} | {ratio:.3g} | {target} |"
+    ours, peer = (f"{float(f'{figure:.3g}'):g} {row.unit}" for figure in (row.ours, row.peer))
+    return f"| {row.case} | {ours} | {row.peer_name} | {peer} | {ratio:.3g} | {target} |"
 
 
 def main() -> int:

@@ -1,6 +1,6 @@
 """Timing whole processes side by side.
 
-A group is a module with `run(bench: Bench) -> Iterator[Row]`. It makes its inputs in `bench.folder` from `bench.random`.
+A group is a module with `run(bench: Bench) -> Iterator[Row]`. It makes inputs in `bench.folder` from `bench.random`.
 """
 
 import os

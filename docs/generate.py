@@ -23,13 +23,10 @@ def facts_page() -> str:
     from embedlint.engine.facts import SCOPES
     from embedlint.engine.facts.base import facts_of
 
-    scope_names = {kind: name for name, kind in SCOPES.items()}
+    links = {kind: f"[{name}](#{name})" for name, kind in SCOPES.items()}
     parts = [f"{NOTICE}\n\n# Facts\n\nWhat a [rule](own-rules.md) of each scope can ask. Any fact may be unknown.\n"]
     for name, scope in SCOPES.items():
-        rows = (
-            f"| `{fact}` | {f'[{scope_names[kind]}](#{scope_names[kind]})' if kind in scope_names else kind} | {text} |\n"
-            for fact, (kind, text) in facts_of(scope).items()
-        )
+        rows = (f"| `{fact}` | {links.get(kind, kind)} | {text} |\n" for fact, (kind, text) in facts_of(scope).items())
         parts.append(f"## {name}\n\n| Fact | Type | Meaning |\n|---|---|---|\n{''.join(rows)}")
     return "\n".join(parts)
 

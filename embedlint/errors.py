@@ -2,7 +2,7 @@
 
 
 class EmbedlintError(Exception):
-    """The job could not be done. Each argument is one reason, in a user's words; the command prints them and exits 2."""
+    """The job could not be done. Each argument is a reason in a user's words; the command prints them and exits 2."""
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.args))

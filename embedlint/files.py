@@ -54,7 +54,7 @@ def encode_like(path: str, original: bytes, text: str) -> bytes:
 def write_atomically(path: str, data: bytes, own: bool = False) -> None:
     """Leaves either the old bytes or the new ones, and keeps the file's mode, its owner and any link to it.
 
-    `own` marks a path that we chose, not the user: a link there is replaced, so that it cannot lead the write elsewhere.
+    `own` marks a path that we chose, not the user: a link there is replaced, so it cannot lead the write elsewhere.
     """
     target = os.path.abspath(path) if own else os.path.realpath(path)
     draft = os.path.join(os.path.dirname(target), f".embedlint-{os.urandom(6).hex()}.tmp")

@@ -1,4 +1,4 @@
-"""The bytes that a table takes and the widths that it may have, backend by backend. docs/memory.md gives the sources."""
+"""The bytes that a table takes and the widths that it may have, by backend. docs/memory.md gives the sources."""
 
 from collections.abc import Mapping
 from typing import NamedTuple

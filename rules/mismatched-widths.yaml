@@ -11,7 +11,7 @@ cases:
     also: {usual.d: "d={usual.d:plain}"}
     message: >-
       `{odd.name}` has d={odd.d:plain} but `{usual.name}` has d={usual.d:plain}, and tables tied as `{name}` must have one width.
-    help: Give all {table_count} tables the same d, or project the odd ones to it and take them out of the tie.
+    help: Give the tied tables the same d, or project the odd ones to it and take them out of the tie.
   - scope: table
     when: twin.d != d
     at: twin.d

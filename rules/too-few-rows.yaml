@@ -10,12 +10,12 @@ cases:
     also: {tallest.n: "needs {tallest.rows_needed} rows"}
     message: >-
       `{name}` has {rows} rows, but `{tallest.name}` needs {tallest.rows_needed}:
-      {'one for its hashed ids' if tallest.hashed else 'one for each id'}{', plus those reserved' if reserved > 0 else ''}.
+      {tallest.rows_needed - reserved} for its ids and {reserved} reserved.
     help:
       - Raise rows to {tallest.rows_needed:plain} or more.
       - when: not tallest.hashed
         text: "If ids are hashed into the rows, say so with `hashed: true`."
-    fix: {rows: "tallest.rows_needed if not tallest.hashed else rows"}
+    fix: {rows: "rows if tallest.hashed else tallest.rows_needed"}
     badness: tallest.rows_needed - rows
 
   - scope: feature

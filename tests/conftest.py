@@ -1,6 +1,8 @@
 """`project` is an empty working folder in which a test writes files and runs embedlint as a user would."""
 
 import json
+import os
+import sys
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +14,7 @@ import embedlint
 from embedlint.cli.main import run
 
 ROOT = Path(__file__).resolve().parent.parent
+os.environ["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.register_profile("long", deadline=None, database=None, max_examples=5_000)

@@ -30,7 +30,8 @@ def fix(paths: list[str], options: Options, args: Namespace, show: Callable[[Res
         unsaved: Options = {**options, "disk": files_now, "write_baseline": False, "prune_baseline": False}
         return check(paths, **unsaved)
 
-    rewrites, count = fixing.settle(trial, disk) if args.diff or args.unsafe_fixes else ({}, 0)
+    rewrites, count, off_limits = fixing.settle(trial, paths, disk) if args.diff or args.unsafe_fixes else ({}, 0, [])
+    shared.complain("note", (f"{path} lies outside the named paths; name it to fix it." for path in off_limits))
     if args.diff:
         return _preview(rewrites, trial(disk), args)
     if disk.buffers:

@@ -1,4 +1,4 @@
-"""Values from other frameworks' files. What we cannot make out is unknown, not an error: the framework may accept it."""
+"""Values from other frameworks' files. What we cannot make out is unknown, not an error: they may accept it."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar

@@ -19,7 +19,7 @@ def failures(rule: Rule, rules: dict[str, Rule]) -> Iterator[str]:
     """A message for each example that does not do as it says. Settings play no part."""
     policy = Policy(rules, frozenset(rules))
     if not rule.spec.examples.failing:
-        yield f"{rule.place(('examples',)).address}: `{rule.name}` has no failing example, so nothing shows that it fires."
+        yield f"{rule.place(('examples',)).address}: `{rule.name}` has no failing example to show that it fires."
     for kind in ("failing", "passing"):
         for index, example in enumerate(getattr(rule.spec.examples, kind)):
             text, evidence = (example, {}) if isinstance(example, str) else (example.model, example.evidence)

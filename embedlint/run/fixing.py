@@ -1,6 +1,8 @@
 """Applying fixes in memory until they settle, and then writing them."""
 
+import os
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from embedlint import files
@@ -16,15 +18,27 @@ class Rewrite(NamedTuple):
     new: bytes
 
 
-def settle(check: Callable[[Disk], Result], disk: Disk) -> tuple[dict[str, Rewrite], int]:
-    """The files that fixes change, and how many fixes that is. One fix can bring out another, so it takes passes."""
+class Settled(NamedTuple):
+    rewrites: dict[str, Rewrite]
+    fixes: int
+    off_limits: list[str]  # files with fixes that lie outside the named paths
+
+
+def settle(check: Callable[[Disk], Result], paths: list[str], disk: Disk) -> Settled:
+    """One fix can bring out another, so it takes passes."""
+    named = {os.path.realpath(path) for path in paths}
     rewrites: dict[str, Rewrite] = {}
     applied = 0
     for _ in range(_MAX_PASSES):
         current = Disk({**disk.buffers, **{path: rewrite.new for path, rewrite in rewrites.items()}})
-        fixes = _compatible_fixes(check(current).findings)
+        offered = _compatible_fixes(check(current).findings)
+        touched = {edit.location.path for edits in offered for edit in edits}
+        outside = {path for path in touched if not _is_within(path, named)}
+        fixes = [edits for edits in offered if not any(edit.location.path in outside for edit in edits)]
         if not fixes:
-            return {path: rewrite for path, rewrite in rewrites.items() if rewrite.new != rewrite.old}, applied
+            return Settled(
+                {path: each for path, each in rewrites.items() if each.new != each.old}, applied, sorted(outside)
+            )
         applied += len(fixes)
         by_path: dict[str, list[Edit]] = {}
         for edit in (edit for edits in fixes for edit in edits):
@@ -46,6 +60,12 @@ def write(rewrites: dict[str, Rewrite]) -> None:
             errors.append(str(error))
     if errors:
         raise EmbedlintError(*errors)
+
+
+def _is_within(path: str, named: set[str]) -> bool:
+    """Neither a link nor a joined file may lead a write out of what the user named."""
+    real = Path(path).resolve()
+    return not named.isdisjoint(map(str, (real, *real.parents)))
 
 
 def _compatible_fixes(findings: Iterable[Finding]) -> list[tuple[Edit, ...]]:

@@ -31,7 +31,7 @@ def size(value: object) -> int:
 def quantity(value: object) -> float:
     """A rule's option: a plain number, a count or a size."""
     text = _text(value)
-    for parse in (units.parse_count, units.parse_bytes, float):
+    for parse in (units.parse_count, float, units.parse_bytes):
         try:
             number = parse(text)
         except ValueError:

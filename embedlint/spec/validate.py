@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from embedlint.source import shown
 from embedlint.spec import scalars
-from embedlint.spelling import did_you_mean
+from embedlint.spelling import did_you_mean, is_typo
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails, SchemaValidator
@@ -30,7 +30,7 @@ _EXPECTED = {
 class Record:
     """Stands in for each pydantic model's class, with the same attributes."""
 
-    __pydantic_extra__: dict[str, Any] | None
+    __slots__ = ("__dict__", "__pydantic_extra__", "__pydantic_fields_set__", "__pydantic_private__")
 
 
 class Fault(NamedTuple):
@@ -114,8 +114,9 @@ def _explain(error: ErrorDetails, path: tuple[str | int, ...], schema: dict[str,
     key = shown(".".join(step for step in path if isinstance(step, str)) or "the top level", 100)
     if error["type"] == "missing":
         return Fault(path, f"{key} is missing.")
-    if error["type"] == "extra_forbidden":
-        return Fault(path, f"{key} is not a known key. {did_you_mean(str(path[-1]), _keys_at(schema, path))}", True)
+    last, keys = str(path[-1] if path else ""), _keys_at(schema, path)
+    if error["type"] == "extra_forbidden" or any(is_typo(last, known) for known in keys):
+        return Fault(path, f"{key} is not a known key. {did_you_mean(last, keys)}", True)
     value = error["input"]
     if value is None:
         return Fault(path, f"{key} has no value.")
@@ -130,7 +131,8 @@ def _cause(error: ErrorDetails) -> str:
         case "value_error":
             return str(context["error"])
         case "greater_than_equal":
-            return f"is {'negative' if str(error['input']).startswith('-') else 'too small'}: the least is {_limit(context['ge'])}"
+            fault = "negative" if str(error["input"]).startswith("-") else "too small"
+            return f"is {fault}: the least is {_limit(context['ge'])}"
         case "less_than_equal":
             return f"is past the limit of {_limit(context['le'])}"
         case "literal_error":

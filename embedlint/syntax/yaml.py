@@ -1,4 +1,7 @@
-"""YAML and JSON to located trees, built from libyaml's events: composing can overflow the C stack, and loading runs tags."""
+"""YAML and JSON to located trees.
+
+They are built from libyaml's events, since composing can overflow the C stack and loading runs tags.
+"""
 
 import json
 import re
@@ -33,16 +36,18 @@ def parse(source: Source) -> list[Node]:
         raise Unreadable(Span(source, at, at + 1), "A control character is not allowed here.", "Delete it.") from None
 
 
-def _syntax_error(source: Source, error: Any) -> Unreadable:
-    at = error.problem_mark.index if error.problem_mark else 0
+def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Unreadable:
+    problem_mark: Any = error.problem_mark
+    context_mark: Any = error.context_mark
+    at = problem_mark.index if problem_mark else 0
     if "nesting" in (error.problem or ""):  # libyaml reads ahead, and may meet its own, higher limit first
         return PastLimit(Span(source, at, at + 1), _TOO_DEEP)
     language = "JSON" if source.suffix == ".json" else "YAML"
     help = ""
     if source.text[at : at + 1] == "\t":
         help = "Indent with spaces: YAML does not allow tabs."
-    elif error.context and error.context_mark:
-        help = f"This was {error.context} that starts on line {source.line_of(error.context_mark.index)}."
+    elif error.context and context_mark:
+        help = f"This was {error.context} that starts on line {source.line_of(context_mark.index)}."
     return Unreadable(Span(source, at, at + 1), f"This is not valid {language}: {error.problem}.", help)
 
 

@@ -1,4 +1,7 @@
-"""What rules can ask about a model. Each Annotated attribute and each property with a docstring is a fact; None is unknown."""
+"""What rules can ask about a model.
+
+Each Annotated attribute and each property with a docstring is a fact. None is unknown.
+"""
 
 from embedlint.engine.facts.base import Context, Facts
 from embedlint.engine.facts.feature import FeatureFacts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from embedlint.model import UNKNOWN, Feature, Model, Table, Value
@@ -56,7 +56,16 @@ class Fact(NamedTuple):
     description: str
 
 
-def _facts_of(scope: type) -> dict[str, Fact]:
+_CATALOGUES: dict[type[Facts], dict[str, Fact]] = {}
+
+
+def facts_of(scope: type[Facts]) -> dict[str, Fact]:
+    if scope not in _CATALOGUES:
+        _CATALOGUES[scope] = _catalogue(scope)
+    return _CATALOGUES[scope]
+
+
+def _catalogue(scope: type[Facts]) -> dict[str, Fact]:
     found = {}
     for name, annotation in vars(scope).get("__annotations__", {}).items():
         if documented := re.fullmatch(r"Annotated\[(\w+).*?, ['\"](.*)['\"]\]", annotation):
@@ -66,9 +75,6 @@ def _facts_of(scope: type) -> dict[str, Fact]:
             getter = member.fget if isinstance(member, property) else member.func
             found[name] = Fact(_kind(getter.__annotations__["return"].split()[0]), " ".join(member.__doc__.split()))
     return found
-
-
-facts_of: Callable[[type[Facts]], dict[str, Fact]] = cache(_facts_of)
 
 
 def _kind(type_name: str) -> Kind:

@@ -79,12 +79,12 @@ class ModelFacts(Facts):
     @cached_property
     def largest(self) -> TableFacts:
         """The table that takes the most memory in training."""
-        return max(self.tables, key=_training_bytes)
+        return max(self.tables, key=_by_size)
 
     @cached_property
     def largest_tables(self) -> str:
         """The three largest, with their sizes in training."""
-        tables = filter(_training_bytes, nlargest(3, self.tables, key=_training_bytes))
+        tables = filter(_training_bytes, nlargest(3, self.tables, key=_by_size))
         return ", ".join(f"{shown(table.name)} ({format_bytes(_training_bytes(table))})" for table in tables)
 
     @property
@@ -95,3 +95,7 @@ class ModelFacts(Facts):
 
 def _training_bytes(table: TableFacts) -> int:
     return table.training_bytes or 0
+
+
+def _by_size(table: TableFacts) -> tuple[int, str]:
+    return _training_bytes(table), table.name

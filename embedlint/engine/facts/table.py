@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated
 
 from embedlint import memory
@@ -47,6 +48,8 @@ class TableFacts(Facts):
         self.output_bits = self._output_bits() if table.output or self.runtime.output_bits else self.s
         self.reserved = read(table.reserved)
         self.features = [FeatureFacts(feature, self, context) for feature in table.features]
+        # By name, so that the file's order does not decide between equals.
+        self.by_name = sorted(self.features, key=attrgetter("name")) if len(self.features) > 1 else self.features
         self.rows = read(table.rows) if table.rows else self._default_rows()
         self._judge()
 
@@ -68,7 +71,7 @@ class TableFacts(Facts):
 
     def _judge(self) -> None:
         neediest, all_judged = None, True
-        for feature in self.features:
+        for feature in self.by_name:
             feature.judge(self)
             if feature.min_d is None:
                 all_judged = False
@@ -80,6 +83,8 @@ class TableFacts(Facts):
         self.resolved = self.role == "linear" or bool(self.min_d and self.d)
 
     def place(self, fact: str) -> Span:
+        if fact == "rows" and not self.declared.rows and self.tallest:
+            return self.tallest.place("n")  # which the rows follow
         stray = self._stray_token if fact == "stray_token_id" else None
         return (stray and stray[1].span) or super().place(fact)
 
@@ -158,7 +163,7 @@ class TableFacts(Facts):
         """The feature that needs the most rows."""
         if len(self.features) == 1:
             return self.features[0]
-        return max(self.features, key=lambda feature: feature.rows_needed or 0, default=None)
+        return max(self.by_name, key=lambda feature: feature.rows_needed or 0, default=None)
 
     @property
     def estimate_fits(self) -> bool:

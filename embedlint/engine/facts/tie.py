@@ -25,8 +25,8 @@ class TieFacts(Facts):
     has_role: Annotated[bool, "Whether any table has a role."]
     d_step: Annotated[int, "The multiple that a new d is rounded up to for the backend."]
     widest_d: Annotated[int | None, "The largest d."]
-    usual: Annotated[TableFacts | None, "If the tables disagree, the first with the commonest d."] = None
-    odd: Annotated[TableFacts | None, "If the tables disagree, the first with another d."] = None
+    usual: Annotated[TableFacts | None, "If the tables disagree, one with the commonest d."] = None
+    odd: Annotated[TableFacts | None, "If the tables disagree, one with another d."] = None
 
     def __init__(self, members: list[TableFacts]) -> None:
         self.members = members
@@ -45,6 +45,7 @@ class TieFacts(Facts):
         self.declared = self.declared_table = self.neediest.declared
 
     def _combine(self, members: list[TableFacts]) -> None:
+        members = sorted(members, key=lambda member: member.name)  # so that the file's order decides nothing
         self.neediest = max(members, key=lambda member: member.neediest.load if member.neediest else -1)
         self.floor = max(member.floor or 0 for member in members) or None
         self.min_d = over_all(max, (member.min_d for member in members))

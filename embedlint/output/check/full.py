@@ -72,7 +72,8 @@ def _excerpts(labels: list[Label], primary: Label, colour: str, margin: int, ter
             underline = f"{words} {marks}".rjust(len(indent) + len(marks))
         else:
             underline = f"{indent}{marks} {words}".rstrip()
-        yield f"{terminal.paint(' ' * margin + ' |', 'blue')} {terminal.paint(underline, colour if label is primary else 'blue')}"
+        painted = terminal.paint(underline, colour if label is primary else "blue")
+        yield f"{terminal.paint(' ' * margin + ' |', 'blue')} {painted}"
 
 
 def _split(label: Label, room: int) -> tuple[str, str, str]:

@@ -10,7 +10,7 @@ from embedlint.source import Problem, shown
 from embedlint.spec.located import said_twice
 from embedlint.spec.validate import compiled
 from embedlint.spelling import fold, is_typo
-from embedlint.syntax.tree import Mapping, Node, Pair, Sequence, children
+from embedlint.syntax.tree import Mapping, Node, Pair, Sequence, children, find
 
 SECTIONS = {spelling: section for section, names in compiled()["sections"].items() for spelling in names}
 _FOLDED_SECTIONS = {fold(spelling): section for spelling, section in SECTIONS.items()} | {"embedlint": "embedlint"}
@@ -24,7 +24,7 @@ class Sections(NamedTuple):
 
 def find_sections(root: Node) -> Iterator[Sections]:
     seen: set[tuple[Node, ...]] = set()
-    stack = [root]
+    stack = [] if find(root, "summary", "unresolved") else [root]  # our own report, saved as JSON, is no model
     while stack:
         node = stack.pop()
         sections = _sections_of(node) if isinstance(node, Mapping) else None
@@ -83,8 +83,6 @@ def _has_entry(section: Node, kind: str, telling: bool) -> bool:
     entries = [value for _, value in section.entries()] if isinstance(section, Mapping) else []
     for entry in section.items if isinstance(section, Sequence) else entries:
         keys = [key.text for key, _ in entry.entries()] if isinstance(entry, Mapping) else []
-        if "capacity_bits" in keys:  # our own report, saved as JSON
-            return False
         for key in keys:
             if _is_telling(kind, key) or (not telling and TABLE_KEYS.find(key) == TABLE_KEYS["d"]):
                 return True

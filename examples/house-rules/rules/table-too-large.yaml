@@ -1,0 +1,17 @@
+summary: One table is larger than the house limit.
+severity: error
+explanation: Our serving hosts load each table whole, so no table may outgrow one host's share.
+options:
+  max-size: 4GiB
+cases:
+  - when: bytes > max_size
+    at: d
+    also: {rows: "{rows} rows"}
+    message: "`{name}` takes {bytes:bytes}, and the limit is {max_size:bytes}."
+    help: At this width it can have {max_size // row_bytes} rows.
+    badness: bytes
+examples:
+  failing:
+    - "features: {user: {n: 50M, d: 64}}"
+  passing:
+    - "features: {user: {n: 2**24, d: 64}}"
