@@ -1,9 +1,10 @@
 """The native format."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, WithJsonSchema
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
+from embedlint.spec.native_schema import file_schema
 from embedlint.spec.settings import ModelSettings
 from embedlint.spec.types import (
     ElementType,
@@ -20,23 +21,13 @@ from embedlint.spec.types import (
     WeightBits,
 )
 
-Nothing = Annotated[None, WithJsonSchema({"enum": [None, "none", "None"]})]
-Unread = Annotated[str, WithJsonSchema({"type": ["string", "null"]})]  # empty, a tag or a reference
-
 
 def _spelt(*spellings: str, default: Any = None) -> Any:
     return Field(default, validation_alias=AliasChoices(*spellings))
 
 
-def _offer_every_spelling(schema: dict[str, Any], model: type[BaseModel]) -> None:
-    for name, field in model.model_fields.items():
-        if isinstance(field.validation_alias, AliasChoices):
-            schema["properties"] |= {str(other): schema["properties"][name] for other in field.validation_alias.choices}
-    schema.pop("required", None)  # a merge key or a comment may supply a value
-
-
 class _Open(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_extra=_offer_every_spelling)
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 class _Entry(_Open):
@@ -86,7 +77,7 @@ class Table(_Entry):
     """By default the largest n, plus reserved."""
     reserved: SpareRows = 0
     """Rows kept for padding and unseen ids."""
-    padding_idx: RowIndex | Nothing = None
+    padding_idx: RowIndex | None = None
     """The row that pads short lookups."""
     features: Names | None = _spelt("features", "feature", "feature_names")
     """The features that read it."""
@@ -105,13 +96,14 @@ class FeatureEntry(Table, Feature):
 class Model(_Open):
     """An embedlint model: sparse features and the embedding tables that they read."""
 
-    features: dict[str, FeatureEntry | Unread] | list[FeatureEntry | Unread] | Unread = _spelt(
-        "features", "sparse_features"
-    )
+    features: dict[str, FeatureEntry] | list[FeatureEntry] | None = _spelt("features", "sparse_features")
     """The sparse features: a mapping by name, or a list with `name`."""
-    tables: dict[str, Table | Unread] | list[Table | Unread] | Unread = _spelt(
-        "tables", "embedding_tables", "embeddings"
-    )
+    tables: dict[str, Table] | list[Table] | None = _spelt("tables", "embedding_tables", "embeddings")
     """The embedding tables: a mapping by name, or a list with `name`."""
     embedlint: ModelSettings | None = None
     """This model's backend, optimizer, budget and rule options."""
+
+    @classmethod
+    def model_json_schema(cls, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        """Of a whole file, as people write it."""
+        return file_schema(cls, FeatureEntry, Table, ModelSettings)

@@ -1,58 +1,96 @@
 """Field types and the base class that the models share."""
 
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidator, WithJsonSchema
 
 from embedlint import memory
 from embedlint.bound import MAX_K, MAX_N, MAX_T
-from embedlint.dtypes import DTYPES, DType
+from embedlint.dtypes import DTYPES, MAX_BITS, DType
 from embedlint.spec import scalars
+from embedlint.spelling import fold
 
-REFERENCE = {"type": "string", "pattern": r"\$\{|^\?\?\?$"}
+# The JSON Schemas' patterns suit both Python and JavaScript. They may pass what a validator refuses, never the reverse.
+REFERENCE = r"\$\{|^\?\?\?$"
+_COUNTS = (
+    r"\d[\d_]*(\.[\d_]+)?([eE][+-]?\d+)?\s*[kmbgtKMBGT]?",
+    r"\d{1,3}([,'\s]\d{3})+",
+    r"\d+\s*(\*\*|\^)\s*\d+",
+    r"0[xX][\da-fA-F_]+",
+)
+_PRIMARY_DTYPES = list(dict.fromkeys(dtype.name for dtype in DTYPES.values()))
 
 
-def any_case(names: Any) -> dict[str, Any]:
-    """An enum for completion, and a pattern for the other letter cases, which JSON Schema has no flag for."""
-    patterns = ("".join(f"[{c.upper()}{c}]" if c.isalpha() else c for c in name) for name in names)
-    return {
-        "anyOf": [{"enum": list(names)}, {"type": "string", "pattern": rf"(^|\.)({'|'.join(patterns)})$"}, REFERENCE]
-    }
+def any_case(words: Iterable[str], separators: str = "[-_ ]*") -> str:
+    """A pattern for words in any letter case, which JSON Schema has no flag for, and however their parts are joined."""
+    letters = ([f"[{c.upper()}{c}]" if c.isalpha() else c for c in fold(word)] for word in words)
+    return f"({'|'.join(separators.join(each) for each in letters)})"
 
 
-def _number(minimum: int | None) -> WithJsonSchema:
-    number = {"type": "number"} | ({} if minimum is None else {"minimum": minimum})
-    return WithJsonSchema({"anyOf": [number, {"type": "string", "pattern": r"^\s*[+-]?\d"}, REFERENCE]})
+def _text(pattern: str, expected: str) -> dict[str, Any]:
+    """yaml-language-server shows the message in place of the pattern."""
+    return {"pattern": rf"^\s*{pattern}\s*$|{REFERENCE}", "patternErrorMessage": f"Expected {expected}."}
+
+
+def _one_of(names: Collection[str], *synonyms: str) -> WithJsonSchema:
+    """The enum is for completion."""
+    spelt = {"type": "string", **_text(any_case([*names, *synonyms]), f"one of {', '.join(names)}")}
+    return WithJsonSchema({"anyOf": [spelt, {"enum": list(names)}]})
+
+
+def _count(minimum: int, maximum: int, kind: str = "integer") -> WithJsonSchema:
+    sign = "[+-]?" if minimum <= 0 else r"\+?"
+    text = _text(f"{sign}({'|'.join(_COUNTS)})", "a count, such as 20M, 1.5B, 50k, 1e6, 1_000_000 or 2**20")
+    return WithJsonSchema({"type": [kind, "string"], "minimum": minimum, "maximum": maximum, **text})
+
+
+def _amount(expected: str) -> WithJsonSchema:
+    return WithJsonSchema({"type": ["number", "string"], "minimum": 0, **_text(r"[+.\d].*", expected)})
 
 
 _COUNT = BeforeValidator(scalars.count)
-Rows = Annotated[int, Field(ge=1, le=MAX_N), _COUNT, _number(1)]
-SpareRows = Annotated[int, Field(ge=0, le=MAX_N), _COUNT, _number(0)]
-RowIndex = Annotated[int, Field(ge=-MAX_N, le=MAX_N), _COUNT, _number(None)]
-Length = Annotated[int, Field(ge=1, le=MAX_K), _COUNT, _number(1)]
-MeanLength = Annotated[int, Field(ge=1, le=MAX_K), BeforeValidator(scalars.mean_count), _number(0)]
-WeightBits = Annotated[int, Field(ge=0, le=MAX_T), _COUNT, _number(0)]
-Size = Annotated[int, PlainValidator(scalars.size), _number(0)]
-Quantity = Annotated[float, PlainValidator(scalars.quantity), _number(0)]
+Rows = Annotated[int, Field(ge=1, le=MAX_N), _COUNT, _count(1, MAX_N)]
+SpareRows = Annotated[int, Field(ge=0, le=MAX_N), _COUNT, _count(0, MAX_N)]
+RowIndex = Annotated[int, Field(ge=-MAX_N, le=MAX_N), _COUNT, _count(-MAX_N, MAX_N)]
+Length = Annotated[int, Field(ge=1, le=MAX_K), _COUNT, _count(1, MAX_K)]
+MeanLength = Annotated[int, Field(ge=1, le=MAX_K), BeforeValidator(scalars.mean_count), _count(0, MAX_K, "number")]
+WeightBits = Annotated[int, Field(ge=0, le=MAX_T), _COUNT, _count(0, MAX_T)]
+Size = Annotated[int, PlainValidator(scalars.size), _amount("a size, such as 80GiB")]
+Quantity = Annotated[float, PlainValidator(scalars.quantity), _amount("a number, a count or a size")]
+_FLAG_WORDS = any_case(("true", "false", "yes", "no", "on", "off", *"tfyn10"), "")
 Flag = Annotated[
-    bool, WithJsonSchema({"anyOf": [{"type": "boolean"}, any_case(("true", "false", "yes", "no", "on", "off"))]})
+    bool,
+    WithJsonSchema(
+        {
+            "anyOf": [
+                {"type": "boolean"},
+                {"type": ["string", "integer"], "minimum": 0, "maximum": 1, **_text(_FLAG_WORDS, "true or false")},
+            ]
+        }
+    ),
 ]
 Name = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
 Names = Annotated[list[Name], BeforeValidator(scalars.listed, json_schema_input_type=Name | list[Name])]
+_DTYPE_WORDS = rf"(([A-Za-z].*\.)?{any_case(DTYPES, '_?')}|\d+(\.0)?)"
+_DTYPE_TEXT = _text(_DTYPE_WORDS, "a number of bits, or a type such as fp32, fp16, bf16, int8 or int4")
 ElementType = Annotated[
     DType,
     PlainValidator(scalars.dtype),
     WithJsonSchema(
-        {"anyOf": [{"type": "integer", "minimum": 1}, {"type": "string", "pattern": r"^\d+$"}, any_case(DTYPES)]}
+        {
+            "anyOf": [
+                {"type": ["integer", "string"], "minimum": 1, "maximum": MAX_BITS, **_DTYPE_TEXT},
+                {"enum": _PRIMARY_DTYPES},
+            ]
+        }
     ),
 ]
-Pooling = Annotated[
-    str, PlainValidator(scalars.pooling), WithJsonSchema(any_case((*scalars.POOLINGS, "avg", "average")))
-]
-Role = Annotated[str, PlainValidator(scalars.role), WithJsonSchema(any_case((*scalars.ROLES, "none")))]
-Severity = Annotated[str, PlainValidator(scalars.severity), WithJsonSchema(any_case(scalars.SEVERITIES))]
-BackendName = Annotated[str, PlainValidator(scalars.backend), WithJsonSchema(any_case(memory.BACKENDS))]
-OptimizerName = Annotated[str, PlainValidator(scalars.optimizer), WithJsonSchema(any_case(memory.OPTIMIZERS))]
+Pooling = Annotated[str, PlainValidator(scalars.pooling), _one_of(scalars.POOLINGS, "avg", "average")]
+Role = Annotated[str, PlainValidator(scalars.role), _one_of(scalars.ROLES)]
+Severity = Annotated[str, PlainValidator(scalars.severity), _one_of(scalars.SEVERITIES)]
+BackendName = Annotated[str, PlainValidator(scalars.backend), _one_of(memory.BACKENDS)]
+OptimizerName = Annotated[str, PlainValidator(scalars.optimizer), _one_of(memory.OPTIMIZERS)]
 
 
 class Strict(BaseModel):
