@@ -1,0 +1,1 @@
+"""The language server: `embedlint.check` on an editor's buffers."""

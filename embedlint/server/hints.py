@@ -1,0 +1,31 @@
+"""Headroom and bytes after each d."""
+
+from lsprotocol import types
+
+from embedlint.results import Location, TableReport
+from embedlint.server.checked import Checked
+from embedlint.units import format_bytes, format_headroom
+
+
+def inlay_hints(checked: Checked, shown: types.Range) -> list[types.InlayHint]:
+    by_place: dict[Location, list[TableReport]] = {}
+    for table in checked.result.tables:
+        if (at := table.d_at) and shown.start.line < at.end_line <= shown.end.line + 1 and checked.holds(at):
+            by_place.setdefault(at, []).append(table)
+    hints = (
+        types.InlayHint(checked.document.range_of(at).end, _label(tables), padding_left=True)
+        for at, tables in by_place.items()
+    )
+    return [hint for hint in hints if hint.label and shown.start <= hint.position <= shown.end]
+
+
+def _label(tables: list[TableReport]) -> str:
+    """Tables that share one d show their least headroom and their total, but no figure that leaves one of them out."""
+    headrooms = [table.headroom for table in tables if table.headroom]
+    sizes = [table.bytes for table in tables if table.bytes is not None]
+    parts = []
+    if headrooms and not any(table.missing for table in tables):
+        parts.append(format_headroom(min(headrooms)))
+    if len(sizes) == len(tables):
+        parts.append(format_bytes(sum(sizes)))
+    return ", ".join(parts) + (f" in {len(tables):,} tables" if parts and len(tables) > 1 else "")

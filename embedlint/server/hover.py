@@ -1,0 +1,79 @@
+"""The figures of the table or feature under the cursor."""
+
+import re
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from embedlint.output.report.text import describe_gap
+from embedlint.output.terminal import escape
+from embedlint.results import FeatureReport, TableReport
+from embedlint.server.checked import Checked
+from embedlint.server.tables import Subject, subjects_at
+from embedlint.units import format_bytes, format_headroom, plural
+
+_MAX_TABLES = 3
+
+
+def hover(checked: Checked, position: types.Position, markdown: bool) -> types.Hover | None:
+    subjects = subjects_at(checked, position)
+    if not subjects:
+        return None
+    subjects.sort(key=lambda subject: subject.table.headroom or float("inf"))
+    text = "\n\n".join("\n".join(map(escape, _lines(subject))) for subject in subjects[:_MAX_TABLES])
+    if len(subjects) > _MAX_TABLES:
+        text += f"\n\nand {plural(len(subjects) - _MAX_TABLES, 'more table')}"
+    if not markdown:
+        return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, text))
+    # In a code block the figures line up, and names stay text in every editor's Markdown.
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, f"{fence}text\n{text}\n{fence}"))
+
+
+def _lines(subject: Subject) -> Iterator[str]:
+    table, feature = subject.table, subject.feature
+    if feature:
+        yield f"feature {feature.name}: {_lookup(feature)}"
+    rows = "? rows" if table.rows is None else plural(table.rows, "row")
+    yield f"table {table.name}: {rows} of d={_figure(table.d)}, {table.dtype or 'unknown type'}"
+    yield from (f"{name:10}{value}" for name, value in _figures(table, feature))
+    if gap := describe_gap(table):
+        yield gap
+    yield from (f"This assumes that {clause}." for clause in table.assumed)
+
+
+def _figures(table: TableReport, feature: FeatureReport | None) -> Iterator[tuple[str, str]]:
+    if table.role == "linear":
+        yield "role", "linear, so the bound does not apply"
+    else:
+        yield from _bound(table, feature)
+    size = "?" if table.bytes is None else format_bytes(table.bytes)
+    if table.training_bytes and table.training_bytes != table.bytes:
+        size += f", {format_bytes(table.training_bytes)} in training"
+    yield "bytes", size
+
+
+def _bound(table: TableReport, feature: FeatureReport | None) -> Iterator[tuple[str, str]]:
+    """The neediest feature decides a table's headroom and floor, so it is named where there is another."""
+    neediest = next((each for each in table.features if each.entropy_bits == table.entropy_bits), None)
+    whose = ""
+    if neediest and table.entropy_bits is not None and len(table.features) > 1 and neediest is not feature:
+        whose = f" for {neediest.name}"
+    yield "entropy", _bits(feature.entropy_bits) if feature else _bits(table.entropy_bits) + whose
+    yield "capacity", _bits(table.capacity_bits)
+    headroom = format_headroom(table.headroom) if table.headroom else "-" if table.entropy_bits == 0 else "?"
+    yield "headroom", headroom + whose + (f" ({table.verdict}-provisioned)" * (table.verdict in ("under", "over")))
+    yield "floor", f"d={table.min_d:,}, the least possible, not advice" if table.min_d else "?"
+
+
+def _lookup(feature: FeatureReport) -> str:
+    parts = [f"n={_figure(feature.n)}", f"k={_figure(feature.k)}"]
+    return ", ".join(parts + [f"t={_figure(feature.t)}"] * (feature.t != 0) + ["hashed"] * bool(feature.hashed))
+
+
+def _figure(count: int | None) -> str:
+    return "?" if count is None else f"{count:,}"
+
+
+def _bits(bits: float | None) -> str:
+    return "?" if bits is None else f"{bits:,.{int(isinstance(bits, float))}f} bits"

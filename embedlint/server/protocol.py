@@ -1,0 +1,141 @@
+"""The server's messages, and when checks run."""
+
+import asyncio
+import gc
+import signal
+import sys
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from embedlint import __version__
+from embedlint.readers.formats import SUFFIXES
+from embedlint.run.settings import SETTINGS_FILES
+from embedlint.server.actions import code_actions
+from embedlint.server.checked import Checked
+from embedlint.server.diagnostics import Board
+from embedlint.server.hints import inlay_hints
+from embedlint.server.hover import hover
+from embedlint.server.session import Session
+from embedlint.server.tables import definitions
+
+# A check waits for this long a gap in the edits: enough to read on through a burst, and too short to notice.
+_QUIET_SECONDS = 0.003
+# Editors watch only their workspace, and some, such as Neovim on Linux, watch nothing.
+_POLL_SECONDS = 1.0
+
+
+class Server:
+    def __init__(self) -> None:
+        self.lsp = LanguageServer("embedlint", __version__)
+        self.session = Session()
+        self.board = Board()
+        self._next_check: asyncio.TimerHandle | None = None
+        self._settled = asyncio.Event()
+        self._shut_down = False
+        self._route()
+
+    def serve(self) -> int:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # or Ctrl-C waits for the thread that reads standard input
+        with open(sys.stdout.fileno(), "wb", closefd=False) as output:  # pygls closes the stream that it is given
+            self.lsp.start_io(stdout=output)
+        return int(not self._shut_down)
+
+    def _route(self) -> None:
+        lsp, session = self.lsp, self.session
+        updates: dict[str, Callable[[Any], None]] = {
+            types.TEXT_DOCUMENT_DID_OPEN: self._open,
+            types.TEXT_DOCUMENT_DID_CHANGE: session.change,
+            types.TEXT_DOCUMENT_DID_CLOSE: lambda params: session.close(params.text_document.uri),
+            types.TEXT_DOCUMENT_DID_SAVE: lambda _: session.look_at_disk(),
+            types.WORKSPACE_DID_CHANGE_WATCHED_FILES: lambda _: session.look_at_disk(),
+        }
+        for method, update in updates.items():
+            lsp.protocol.fm.builtin_features.pop(method, None)  # the session keeps the texts, in place of pygls
+            self._on_change(method, update)
+        self._on_request(types.TEXT_DOCUMENT_HOVER, self._hover)
+        self._on_request(types.TEXT_DOCUMENT_INLAY_HINT, lambda checked, params: inlay_hints(checked, params.range))
+        self._on_request(types.TEXT_DOCUMENT_DEFINITION, lambda checked, params: definitions(checked, params.position))
+        self._on_request(
+            types.TEXT_DOCUMENT_CODE_ACTION, self._actions, types.CodeActionOptions([types.CodeActionKind.QuickFix])
+        )
+        lsp.feature(types.TEXT_DOCUMENT_COMPLETION, types.CompletionOptions())(lambda params: self._complete(params))
+        lsp.feature(types.INITIALIZED)(lambda _: self._watch())
+        lsp.feature(types.SHUTDOWN)(lambda _: setattr(self, "_shut_down", True))
+
+    def _on_change(self, method: str, update: Callable[[Any], None]) -> None:
+        @self.lsp.feature(method)
+        def handle(params: Any) -> None:
+            update(params)
+            self._check_soon()
+
+    def _on_request(self, method: str, answer: Callable[[Checked, Any], object], options: object = None) -> None:
+        @self.lsp.feature(method, options)
+        async def handle(params: Any) -> object:
+            """Waits for the check that is due. If the text moves on meanwhile, the request's positions mean nothing."""
+            asked_of = self.session.documents.get(params.text_document.uri)
+            if self._next_check:
+                await self._settled.wait()
+            checked = self.session.checks.get(params.text_document.uri)
+            return answer(checked, params) if checked and checked.document is asked_of else None
+
+    def _open(self, params: types.DidOpenTextDocumentParams) -> None:
+        self.session.open(params.text_document, self.lsp.workspace.position_codec, self.lsp.workspace.root_path)
+
+    def _hover(self, checked: Checked, params: types.HoverParams) -> types.Hover | None:
+        formats = self._client_has("text_document.hover.content_format") or ()
+        return hover(checked, params.position, types.MarkupKind.Markdown in formats)
+
+    def _actions(self, checked: Checked, params: types.CodeActionParams) -> list[types.CodeAction]:
+        if params.context.only and not {"", types.CodeActionKind.QuickFix.value} & {*params.context.only}:
+            return []
+        return list(code_actions(checked, params.range, self._client_has("workspace.workspace_edit.document_changes")))
+
+    def _complete(self, params: types.CompletionParams) -> list[types.CompletionItem]:
+        from embedlint.server.completion import completions  # it loads pydantic
+
+        document = self.session.documents.get(params.text_document.uri)
+        return completions(document, params.position) if document else []
+
+    def _client_has(self, capability: str) -> Any:
+        everything: Any = self.lsp.client_capabilities
+        return reduce(lambda part, name: getattr(part, name, None), capability.split("."), everything)
+
+    def _watch(self) -> None:
+        if self._client_has("workspace.did_change_watched_files.dynamic_registration"):
+            names = (*SETTINGS_FILES, *(f"*{suffix}" for suffix in SUFFIXES))
+            options = types.DidChangeWatchedFilesRegistrationOptions(
+                [types.FileSystemWatcher(f"**/{n}") for n in names]
+            )
+            watch = types.Registration("embedlint-files", types.WORKSPACE_DID_CHANGE_WATCHED_FILES, options)
+            self.lsp.client_register_capability(types.RegistrationParams([watch]))
+        self._poll()
+
+    def _poll(self) -> None:
+        asyncio.get_running_loop().call_later(_POLL_SECONDS, self._poll)
+        self.session.look_at_disk()
+        if self.session.stale:
+            self._check_soon()
+
+    def _check_soon(self) -> None:
+        if self._next_check:
+            self._next_check.cancel()
+        self._settled.clear()
+        self._next_check = asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._check)
+
+    def _check(self) -> None:
+        self._next_check = None
+        self._settled.set()  # those that wait run after this returns
+        if self._shut_down:
+            return
+        documents, checks = self.session.documents, self.session.checks
+        unedited = any(uri in checks and checks[uri].document is documents[uri] for uri in self.session.stale)
+        for uri, found in self.board.update(self.session.check_stale(), documents).items():
+            version = documents[uri].version if uri in documents else None
+            self.lsp.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
+        if unedited and self._client_has("workspace.inlay_hint.refresh_support"):
+            self.lsp.workspace_inlay_hint_refresh(None)
+        gc.collect(1)  # now, while nobody waits: a check leaves cycles, and the command's threshold lets them pile up

@@ -1,0 +1,46 @@
+"""What stands under the cursor: a table, or a feature and the tables that it reads."""
+
+from typing import NamedTuple
+
+from lsprotocol import types
+
+from embedlint.files import PYTHON_SUFFIX
+from embedlint.results import FeatureReport, Location, TableReport
+from embedlint.server.checked import Checked
+
+
+class Subject(NamedTuple):
+    at: Location
+    table: TableReport
+    feature: FeatureReport | None = None
+
+
+def subjects_at(checked: Checked, position: types.Position) -> list[Subject]:
+    """The innermost. A loop or a shared constant gives one place several tables."""
+    place = checked.document.place_at(position)
+    around = [
+        subject
+        for table in checked.result.tables
+        for subject in _subjects_of(table)
+        if subject.at[1:3] <= place <= subject.at[3:] and checked.holds(subject.at)
+    ]
+    innermost = max((subject.at for subject in around), key=_narrowness, default=None)
+    by_table = {id(subject.table): subject for subject in reversed(around) if subject.at == innermost}
+    return list(by_table.values())[::-1]
+
+
+def definitions(checked: Checked, position: types.Position) -> list[types.Location]:
+    """From a feature to its tables. In Python, definitions are left to Python's own server."""
+    if checked.document.source.suffix == PYTHON_SUFFIX:
+        return []
+    return [checked.locate(subject.table.name_at) for subject in subjects_at(checked, position) if subject.feature]
+
+
+def _subjects_of(table: TableReport) -> list[Subject]:
+    """The table comes first, so that it speaks where a feature has the same declaration."""
+    own = [Subject(at, table) for at in (table.declaration, table.name_at, table.d_at) if at]
+    return own + [Subject(feature.declaration, table, feature) for feature in table.features]
+
+
+def _narrowness(at: Location) -> tuple[int, ...]:
+    return at.line, at.column, -at.end_line, -at.end_column
