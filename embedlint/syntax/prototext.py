@@ -24,7 +24,7 @@ _AFTER_ITEM = re.compile(rf"{_GAP}(?:(?P<comma>,)|\]{_SEPARATOR})")
 _AFTER_MESSAGE = re.compile(_SEPARATOR)
 _NODE = rf"""(?:[^\w.+\-"'#{{<]++|#[^\r\n]*+)*+([\w.+-]++|{_STRINGS}|["'][^\r\n]*+|[{{<]|\Z)"""
 _ESCAPE = r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|U(00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|(.))"
-_CONTROLS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_ESCAPED = dict(zip("abfnrtv\\'\"", "\a\b\f\n\r\t\v\\'\"", strict=True))
 _CLOSERS = {"{": "}", "<": ">"}
 
 
@@ -189,7 +189,7 @@ def _bytewise(text: str) -> str:
 def _unescaped(escape: re.Match[str]) -> str:
     octal, byte, short, long, other = escape.groups()
     if other:
-        return _CONTROLS.get(other, other)
+        return _ESCAPED.get(other, escape[0])
     if octal or byte:
         return chr(int(octal, 8) % 256 if octal else int(byte, 16))
     return _bytewise(chr(int(short or long, 16)))

@@ -4,10 +4,11 @@ import re
 
 from embedlint.model import UNKNOWN, Value
 from embedlint.readers import values
-from embedlint.syntax.prototext import message, messages
-from embedlint.syntax.tree import Mapping
+from embedlint.syntax.prototext import messages
+from embedlint.syntax.tree import Mapping, find
 
 _STACKING_LAYERS = ("FM", "DotInteraction")
+_LIST, _PAIR, _STACK = "only_output_feature_list", "output_2d_tensor_and_feature_list", "only_output_3d_tensor"
 _SECOND_ITEM = re.compile(r"\[1\]|lambda(\w+):\1\[1\]")
 
 
@@ -15,6 +16,7 @@ class Backbone:
     def __init__(self, backbone: Mapping) -> None:
         self.wide_d: Value[int] = UNKNOWN
         self.stacked: dict[str, bool] = {}  # groups whose vectors are stacked, and whether with nothing else
+        self.listed: set[str] = set()  # groups passed on as lists of vectors, which any later block may stack
         self.joint_tables: dict[str, list[Mapping]] = {}  # the `embedding_layer` blocks of each group
         self.bypassed: set[str] = set()  # groups whose features get no tables of their own
         embedded: set[str] = set()
@@ -27,14 +29,15 @@ class Backbone:
         self.bypassed -= embedded
 
     def _read(self, block: Mapping, blocks: dict[str | None, Mapping]) -> None:
-        layer = message(block, "input_layer")
-        self.wide_d = values.count(layer.get("wide_output_dim"), self.wide_d)
+        self.wide_d = values.count(find(block, "input_layer", "wide_output_dim"), self.wide_d)
         for group in _groups(block):
             if block.get("embedding_layer"):
                 self.joint_tables.setdefault(group, []).append(block)
-            if values.flag(layer.get("only_output_3d_tensor")).value:
+            if _outputs(block, _LIST, _PAIR):
+                self.listed.add(group)
+            if _outputs(block, _STACK):
                 self.stacked.setdefault(group, True)
-        if values.text(message(block, "keras_layer").get("class_name")) in _STACKING_LAYERS:
+        if values.text(find(block, "keras_layer", "class_name")) in _STACKING_LAYERS:
             inputs = [] if block.get("extra_input_fn") else messages(block, "inputs")
             for each in inputs:
                 feeder = blocks.get(values.text(each.get("block_name")) or "")
@@ -49,9 +52,11 @@ def _groups(block: Mapping) -> list[str]:
 
 def _passes_feature_list(feeder: Mapping, link: Mapping) -> bool:
     """Only the plain ways to pass one count: any other function may project or drop features."""
-    layer = message(feeder, "input_layer")
     selection = "".join(values.text(link.get(key)) or "" for key in ("input_slice", "input_fn")).replace(" ", "")
-    if values.flag(layer.get("output_2d_tensor_and_feature_list")).value:
+    if _outputs(feeder, _PAIR):
         return _SECOND_ITEM.fullmatch(selection) is not None
-    lists = any(values.flag(layer.get(key)).value for key in ("only_output_feature_list", "only_output_3d_tensor"))
-    return lists and not selection
+    return _outputs(feeder, _LIST, _STACK) and not selection
+
+
+def _outputs(block: Mapping, *shapes: str) -> bool:
+    return any(values.flag(find(block, "input_layer", shape)).value for shape in shapes)

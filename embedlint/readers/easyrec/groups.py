@@ -7,7 +7,7 @@ from embedlint.readers.easyrec.features import Declared, table_of
 from embedlint.readers.easyrec.names import Ranges
 from embedlint.readers.easyrec_tables import Tables
 from embedlint.syntax.prototext import message, messages, scalars
-from embedlint.syntax.tree import Mapping
+from embedlint.syntax.tree import Mapping, find
 
 _SEQUENCE_ROLES = ("key", "hist_seq", "aux_hist_seq")
 
@@ -33,7 +33,7 @@ class _Builder:
         self.ranges = ranges
         self.backbone = Backbone(message(config, "backbone"))
         self.wide_d = _wide_width(config, self.backbone)
-        self.stacked = self.backbone.stacked | _stacked_group(config)
+        self.stacked = self.backbone.stacked | _stacked_groups(config)
 
     def add_group(self, group: Mapping) -> None:
         name = values.text(group.get("group_name")) or ""
@@ -51,6 +51,8 @@ class _Builder:
             tied = [table for declared, table in added if not table.role and not _is_convolved(declared)]
             alone = self.stacked[name] and len(tied) == len(members) and not group.get("sequence_features")
             self.tables.tie(name, tied, alone)
+        elif name in self.backbone.listed:
+            self.tables.pin(table for _, table in added)
 
     def add_attention(self, group: Mapping) -> None:
         for pairing in messages(group, "seq_att_map"):
@@ -89,7 +91,7 @@ def _place(declared: Declared, side: str) -> tuple[str, ...]:
 
 def _is_convolved(declared: Declared) -> bool:
     """Its filters, and not its table, set the width that the model sees."""
-    return message(declared.column.fields, "sequence_combiner").get("text_cnn") is not None
+    return find(declared.column.fields, "sequence_combiner", "text_cnn") is not None
 
 
 def _wide_width(config: Mapping, backbone: Backbone) -> Value[int]:
@@ -104,8 +106,10 @@ def _wide_width(config: Mapping, backbone: Backbone) -> Value[int]:
     return per_class if config.get("fm") else backbone.wide_d
 
 
-def _stacked_group(config: Mapping) -> dict[str, bool]:
-    """The group whose vectors the model stacks, and whether it stacks nothing else with them."""
+def _stacked_groups(config: Mapping) -> dict[str, bool]:
+    """The groups whose vectors the model stacks, and whether it stacks nothing else with them."""
+    if any(config.get(kind) or find(config, "dbmtl", f"bottom_{kind}") for kind in ("cmbf", "uniter")):
+        return {"general": True, "text": True}
     if config.get("deepfm"):
         has_fm = any(values.text(group.get("group_name")) == "fm" for group in messages(config, "feature_groups"))
         return {"fm" if has_fm else "deep": True}

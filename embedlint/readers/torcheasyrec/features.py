@@ -1,6 +1,7 @@
 """A TorchEasyRec feature's table and lookup, as the classes in `tzrec/features/` work them out."""
 
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 from embedlint.model import ONE, SUM, UNKNOWN, YES, Feature, Table, Value
@@ -8,7 +9,7 @@ from embedlint.readers import values
 from embedlint.readers.easyrec_tables import FLOAT_WEIGHTS, counted, give_feature
 from embedlint.source import Span, shown
 from embedlint.syntax.prototext import inner_messages, message, messages, scalars
-from embedlint.syntax.tree import Mapping, Scalar
+from embedlint.syntax.tree import Mapping, Scalar, find
 
 _ID_KINDS = ("id_feature", "combo_feature", "bool_mask_feature", "tokenize_feature")
 # Key maps: ids of any number take turns in their rows, so the rows bound a lookup as hash buckets do.
@@ -79,7 +80,7 @@ def table_of(declared: Declared, takes_weights: bool) -> Table:
     d, s = values.count(fields.get("embedding_dim")), values.dtype(fields.get("data_type"))
     table = Table(name, declared.span, declared.name_span, d, s, declared.rows)
     table.backend = None if fields.get("dynamicemb") else "fbgemm"
-    table.virtual = message(fields, "dynamicemb").get("init_capacity_per_rank") is not None
+    table.virtual = find(fields, "dynamicemb", "init_capacity_per_rank") is not None
     table.frozen = values.flag(fields.get("trainable"), YES).value is False
     feature = give_feature(table, declared.name, declared.hashed)
     is_weighted = bool(values.flag(fields.get("weighted")).value)
@@ -106,11 +107,15 @@ def _ids_per_step(declared: Declared, is_weighted: bool) -> Value[int]:
     return Value(1, assumed=f"{shown(declared.name)}, which sets no `value_dim`, holds one id")
 
 
+def most_steps(encoder: Mapping) -> float:
+    cap = values.count(encoder.get("max_seq_length")).value
+    return cap if cap and cap > 0 else inf
+
+
 def pool_steps(feature: Feature, length: Value[int], encoder: Mapping) -> None:
     """A `pooling_encoder` adds up a sequence's steps, and so makes it a bag."""
-    cap = values.count(encoder.get("max_seq_length"))
-    if cap.value and cap.value > 0 and cap.value < (length.value or cap.value + 1):
-        length = cap
+    if most_steps(encoder) < (length.value or inf):
+        length = values.count(encoder.get("max_seq_length"))
     ids = length.value * feature.k.value if length.value and feature.k.value else None
     values.set_padding_length(feature, Value(ids, length.span))
     feature.pooling = values.pooling(encoder.get("pooling_type"), Value("mean", encoder))
