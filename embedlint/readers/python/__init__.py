@@ -1,0 +1,46 @@
+"""Python source, which is parsed and never imported or run. docs/python.md says what is read."""
+
+import sys
+
+from embedlint.model import Model
+from embedlint.readers.python.text import Text, may_build_tables, parse
+from embedlint.source import Source
+from embedlint.syntax.workspace import Workspace
+
+MAX_CHARACTERS = 8 * 2**20  # Python's own parser needs some hundred bytes for each
+
+
+def read(source: Source, workspace: Workspace) -> list[Model]:
+    if not may_build_tables(source.text):
+        return []
+    reason = f"the file is over {MAX_CHARACTERS >> 20} MiB"
+    try:
+        if len(source.text) <= MAX_CHARACTERS:
+            return _models(Text(source))
+    except SyntaxError as error:
+        reason = f"line {error.lineno or 1} is not valid Python {sys.version_info.major}.{sys.version_info.minor}"
+    except (RecursionError, MemoryError):
+        reason = "the code is nested too deeply"
+    from embedlint.readers.python.unparsed import unread_models
+
+    return unread_models(source, reason)
+
+
+def resembles(text: str) -> bool:
+    from embedlint.readers.python.unparsed import table_calls
+
+    return any(table_calls(Source("", text)))
+
+
+def _models(text: Text) -> list[Model]:
+    from embedlint.readers.python.declarations import Declarer
+    from embedlint.readers.python.literals import count_readers
+    from embedlint.readers.python.models import assemble
+    from embedlint.readers.python.statements import Program
+    from embedlint.readers.python.wiring import Wiring
+
+    module = parse(text.source.text)
+    program = Program(text, module)
+    wiring = Wiring(Declarer(text, program.survey), program.built)
+    count_readers(text, module, list(wiring.declarations.values()))
+    return assemble(wiring)
