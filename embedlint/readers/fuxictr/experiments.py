@@ -1,0 +1,120 @@
+"""Experiments, each with the layers of settings that FuxiCTR merges for it."""
+
+import os
+from collections.abc import Iterator
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from embedlint.model import YES
+from embedlint.readers import values
+from embedlint.readers.fuxictr import files
+from embedlint.readers.fuxictr.files import Configs, Section
+from embedlint.source import PastLimit, Source, Span
+from embedlint.syntax.tree import Mapping, Node, Sequence, through
+from embedlint.syntax.workspace import Workspace
+
+MAX_TUNED = 1_000
+# The settings that decide which tables are built.
+SHAPING = ("model", "embedding_dim", "feature_cols", "feature_specs", "use_features", "num_buckets", "rebuild_dataset")
+
+
+class Experiment(NamedTuple):
+    name: str
+    span: Span
+    layers: tuple[Mapping, ...]  # the first that has a key wins
+    dataset_id: str
+    folder: str = ""  # of its config files
+    feature_map: Mapping | None = None
+    tuner: Source | None = None
+
+    def get(self, key: str) -> Node | None:
+        return next(filter(None, (layer.get(key) for layer in self.layers)), None)
+
+    @property
+    def rebuilds(self) -> bool:
+        return values.flag(self.get("rebuild_dataset"), YES).value is not False
+
+
+def experiments_of(source: Source, workspace: Workspace) -> list[Experiment]:
+    root = files.root_of(source, workspace)
+    if root is None:
+        return []
+    if isinstance(space := root.get("tuner_space"), Mapping):
+        return list(_tuned(root, space, workspace))
+    if files.is_feature_map(root):
+        return _reading(root, workspace)
+    kind = files.kind_of(root)
+    return _in_set(files.configs_around(source, kind, workspace), workspace) if kind else []
+
+
+def _in_set(configs: Configs, workspace: Workspace) -> list[Experiment]:
+    """With no experiment to give a width, the data sets stand alone."""
+    found = list(_declared(configs)) or [
+        Experiment(name, through(*dataset), (dataset.body,), name) for name, dataset in configs.datasets.items()
+    ]
+    maps: dict[str, Mapping | None] = {}
+    return [_with_map(experiment, configs.folder, maps, workspace) for experiment in found]
+
+
+def _declared(configs: Configs) -> Iterator[Experiment]:
+    for name, section in configs.experiments.items():
+        layers = _bodies(section, configs.experiments.get("Base"))
+        experiment = Experiment(name, through(*section), layers, "")
+        dataset_id = values.text(experiment.get("dataset_id"))
+        if name != "Base" and dataset_id not in (None, "TBD"):  # TBD marks a template for the tuner
+            dataset = _bodies(configs.datasets.get(dataset_id))
+            yield experiment._replace(layers=dataset + layers, dataset_id=dataset_id)
+
+
+def _bodies(*sections: Section | None) -> tuple[Mapping, ...]:
+    return tuple(section.body for section in sections if section)
+
+
+def _with_map(experiment: Experiment, folder: str, maps: dict[str, Mapping | None], workspace: Workspace) -> Experiment:
+    """FuxiCTR keeps a feature map that exists, unless `rebuild_dataset: false` has it written anew from the columns."""
+    experiment = experiment._replace(folder=folder)
+    if not experiment.rebuilds and experiment.get("feature_cols"):
+        return experiment
+    if (name := experiment.dataset_id) not in maps:
+        maps[name] = files.feature_map(folder, values.text(experiment.get("data_root")), name, workspace)
+    return experiment._replace(feature_map=maps[name])
+
+
+def _reading(feature_map: Mapping, workspace: Workspace) -> list[Experiment]:
+    """The sets that read a feature map, or else the map alone."""
+    dataset_id, here = values.text(feature_map.get("dataset_id")) or "", os.path.abspath(feature_map.source.path)
+    found: list[Experiment] = []
+    for configs in files.configs_naming(dataset_id, feature_map.source, workspace):
+        experiments = _in_set(configs, workspace)
+        if any(each.feature_map and os.path.abspath(each.feature_map.source.path) == here for each in experiments):
+            found += experiments
+    return found or [Experiment(dataset_id, feature_map, (), dataset_id, feature_map=feature_map)]
+
+
+def _tuned(root: Mapping, space: Mapping, workspace: Workspace) -> Iterator[Experiment]:
+    name = values.text(root.get("base_expid")) or ""
+    base = files.base_configs(root.source, values.text(root.get("base_config")), workspace)
+    if inline := files.sections(root.get(files.MODELS)):
+        layers = _bodies(inline.get(name))
+    else:
+        layers = _bodies(base.experiments.get(name), base.experiments.get("Base"))
+    dataset_id = values.text(Experiment(name, root, (root, *layers), "").get("dataset_id")) or ""
+    layers = _bodies((files.sections(root.get(files.DATASETS)) or base.datasets).get(dataset_id)) + layers
+    maps: dict[str, Mapping | None] = {}
+    for number, choice in enumerate(_choices(space), 1):
+        experiment = Experiment(f"{name}_{number:03}", root, (choice, *layers), dataset_id, tuner=root.source)
+        yield _with_map(experiment, os.path.dirname(root.source.path), maps, workspace)
+
+
+def _choices(space: Mapping) -> Iterator[Mapping]:
+    """In `tuner_space`, a list means alternatives."""
+    axes = [
+        [(key, choice) for choice in (value.items if isinstance(value, Sequence) else [value])]
+        for key, value in space.entries()
+        if key.text in SHAPING and space.get(key.text) is value
+    ]
+    if prod(map(len, axes)) > MAX_TUNED:
+        raise PastLimit(space, f"`tuner_space` makes more than the limit of {MAX_TUNED:,} different sets of tables.")
+    for pairs in product(*axes):
+        yield Mapping(space.source, space.start, space.end, list(pairs))

@@ -1,0 +1,161 @@
+"""Telling FuxiCTR's files apart, and finding those that belong together."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from embedlint.readers import values
+from embedlint.source import Source
+from embedlint.syntax.tree import Mapping, Scalar, Sequence, find
+from embedlint.syntax.workspace import Workspace
+
+MODELS, DATASETS = "model_config", "dataset_config"
+_FEATURE_MAP = "feature_map.json"
+_CONFIG_FOLDERS = ((), ("config",), ("config", "*"), ("*", "config"), ("model_zoo", "*", "config"))
+
+
+class Section(NamedTuple):
+    """An experiment or a data set."""
+
+    key: Scalar
+    body: Mapping
+
+
+Sections = dict[str, Section]
+
+
+class Configs(NamedTuple):
+    folder: str
+    experiments: Sections
+    datasets: Sections
+
+
+def root_of(source: Source, workspace: Workspace) -> Mapping | None:
+    return next((root for root in workspace.documents(source) if isinstance(root, Mapping)), None)
+
+
+def sections(root: object) -> Sections:
+    pairs = root.entries() if isinstance(root, Mapping) else []
+    return {key.text: Section(key, body) for key, body in pairs if isinstance(body, Mapping)}
+
+
+def is_feature_map(root: Mapping) -> bool:
+    """Version 1 has a mapping, `feature_specs`; version 2 has a list of one-key mappings."""
+    listed = [spec for entry in values.items(root.get("features"))[:1] for spec in sections(entry).values()]
+    specs = listed or sections(root.get("feature_specs")).values()
+    is_listed = isinstance(root.get("features"), Sequence) or not listed
+    return bool(root.get("dataset_id")) and is_listed and any(spec.body.get("type") for spec in specs)
+
+
+def kind_of(root: Mapping) -> str | None:
+    bodies = [section.body for section in sections(root).values()]
+    if any(body.get("dataset_id") and (body.get("embedding_dim") or _is_run(body)) for body in bodies):
+        return MODELS
+    if any(_has_columns(body) or (body.get("data_root") and body.get("data_format")) for body in bodies):
+        return DATASETS
+    return MODELS if find(root, "Base", "model_root") or find(root, "Base", "embedding_dim") else None
+
+
+def _is_run(body: Mapping) -> bool:
+    return isinstance(body.get("model"), Scalar)
+
+
+def _has_columns(body: Mapping) -> bool:
+    return any(find(column, "type") for column in values.items(body.get("feature_cols")))
+
+
+def configs_around(source: Source, kind: str, workspace: Workspace) -> Configs:
+    """The set that a file of experiments or data sets belongs to."""
+    folder, name = os.path.split(source.path)
+    if os.path.basename(os.path.abspath(folder)) == kind and source.path in _paths(_up(folder), kind, workspace):
+        return configs_in(_up(folder), workspace)
+    if name == f"{kind}.yaml":
+        return configs_in(folder, workspace)
+    # FuxiCTR would not load this name, so it is a copy: pair it with a copy that is named in the same way.
+    other = DATASETS if kind == MODELS else MODELS
+    partner = os.path.join(folder, name.replace(kind, other))
+    paired = [partner] if kind in name and workspace.disk.is_file(partner) else []
+    paths = {kind: [source.path], other: paired or _paths(folder, other, workspace)}
+    return Configs(folder, _load(paths[MODELS], workspace), _load(paths[DATASETS], workspace))
+
+
+def configs_in(folder: str, workspace: Workspace) -> Configs:
+    return Configs(folder, *(_load(_paths(folder, kind, workspace), workspace) for kind in (MODELS, DATASETS)))
+
+
+def _paths(folder: str, kind: str, workspace: Workspace) -> list[str]:
+    """`model_config.yaml`, or else `model_config/*.yaml`."""
+    if workspace.disk.is_file(single := _join(folder, f"{kind}.yaml")):
+        return [single]
+    paths = (_join(folder, kind, name) for name in _names_in(_join(folder, kind), workspace) if name.endswith(".yaml"))
+    return list(filter(workspace.disk.is_file, paths))
+
+
+def _load(paths: list[str], workspace: Workspace) -> Sections:
+    roots = (root_of(workspace.source(path), workspace) for path in paths)
+    return {name: section for root in roots for name, section in sections(root).items()}
+
+
+def working_folders(folder: str) -> list[str]:
+    """Paths in a config start from where FuxiCTR is run, which is by custom at most two levels above it."""
+    return [folder, _up(folder), _up(_up(folder))]
+
+
+def base_configs(tuner: Source, base_config: str | None, workspace: Workspace) -> Configs:
+    folder = os.path.dirname(tuner.path)
+    places = [_join(start, base_config) for start in working_folders(folder)] if base_config else [folder]
+    found = next((place for place in places if _paths(place, MODELS, workspace)), None)
+    return Configs(folder, {}, {}) if found is None else configs_in(found, workspace)
+
+
+def feature_map(folder: str, data_root: str | None, dataset_id: str, workspace: Workspace) -> Mapping | None:
+    places = [folder, *(_join(start, data_root, dataset_id) for start in working_folders(folder) if data_root)]
+    for path in filter(workspace.disk.is_file, (_join(place, _FEATURE_MAP) for place in places)):
+        root = root_of(workspace.source(path), workspace)
+        if root and values.text(root.get("dataset_id")) == dataset_id:
+            return root
+    return None
+
+
+def configs_naming(dataset_id: str, feature_map: Source, workspace: Workspace) -> Iterator[Configs]:
+    """A feature map does not say who reads it, so look where configs are kept by custom."""
+    folder = os.path.dirname(feature_map.path)
+    projects = working_folders(_up(folder))[1:]
+    places = [
+        place for project in projects for parts in _CONFIG_FOLDERS for place in _expand(project, parts, workspace)
+    ]
+    for place in dict.fromkeys([_join(folder), *places]):
+        paths = [*_paths(place, DATASETS, workspace), *_paths(place, MODELS, workspace)]
+        if any(_mentions(path, dataset_id, workspace) for path in paths):
+            yield configs_in(place, workspace)
+
+
+def _mentions(path: str, word: str, workspace: Workspace) -> bool:
+    """Asked of the disk, so that a file that is not ours does not join the set."""
+    with suppress(OSError):
+        return word.encode(errors="replace") in workspace.disk.read(path)
+    return False
+
+
+def _expand(folder: str, parts: tuple[str, ...], workspace: Workspace) -> list[str]:
+    found = [folder]
+    for part in parts:
+        found = [_join(each, name) for each in found for name in _names_in(each, workspace) if part in ("*", name)]
+    return found
+
+
+def _names_in(folder: str, workspace: Workspace) -> list[str]:
+    with suppress(OSError):
+        return workspace.disk.names_in(folder)
+    return []
+
+
+def _up(folder: str) -> str:
+    return _join(folder, os.pardir)
+
+
+def _join(*parts: str) -> str:
+    """One spelling for each place, however it was reached, so that a set's findings count once."""
+    path = os.path.normpath(os.path.join(*parts).replace("\0", ""))
+    return os.path.relpath(path) if path.startswith(os.pardir) else path

@@ -1,0 +1,66 @@
+"""One model for all the experiments that build the same tables."""
+
+from collections import Counter
+from collections.abc import Hashable
+from functools import cache
+
+from embedlint.model import Model, Table
+from embedlint.readers import values
+from embedlint.readers.fuxictr.experiments import SHAPING, Experiment
+from embedlint.readers.fuxictr.tables import tables_of
+from embedlint.readers.literals import read_by, unfixable
+from embedlint.source import Span
+from embedlint.syntax.tree import Node, Scalar
+
+
+def models_of(experiments: list[Experiment]) -> list[Model]:
+    written = cache(_written)
+    groups: dict[Hashable, list[Experiment]] = {}
+    for each in experiments:
+        # A comment speaks for the experiment that it is in, so that one stands alone.
+        commented = not each.tuner and "embedlint:" in written(each.span) and each.name
+        shape = tuple(written(each.get(key)) for key in SHAPING)
+        groups.setdefault((each.folder, each.dataset_id, commented, shape), []).append(each)
+    models = [model for group in groups.values() if (model := _model(group)).tables]
+    _count_users(models)
+    return models
+
+
+def _written(span: Span | None) -> str:
+    if isinstance(span, Scalar):
+        return "" if span.is_null else span.text
+    span = span and (span.origin or span)
+    return span.source.text[span.start : span.end] if span else ""
+
+
+def _model(group: list[Experiment]) -> Model:
+    first = group[0]
+    tables = tables_of(first)
+    default = first.get("embedding_dim")
+    copies = [each.get("embedding_dim") for each in group[1:]]
+    for table in tables:
+        if (span := table.d.span) and not _is_ours_to_fix(span, group):
+            table.d = unfixable(table.d)
+    if table_at_default := next((table for table in tables if default and table.d.span is default), None):
+        table_at_default.twins = _twins(table_at_default, [copy for copy in copies if copy is not default])
+    return Model(first.span, tables, first.name)
+
+
+def _is_ours_to_fix(width: Span, group: list[Experiment]) -> bool:
+    """Not in a generated file, a tuner's base config, or an override that each experiment spells out again."""
+    first = group[0]
+    if width.source.suffix == ".json" or (first.tuner and width.source is not first.tuner):
+        return False
+    in_experiment = width.source is first.span.source and first.span.start <= width.start < first.span.end
+    return len(group) == 1 or not in_experiment or width is first.get("embedding_dim")
+
+
+def _twins(table: Table, widths: list[Node | None]) -> tuple[Table, ...]:
+    """So that a fix moves the `embedding_dim` of every experiment in the group."""
+    return tuple(Table(table.name, width, width, values.count(width)) for width in dict.fromkeys(widths) if width)
+
+
+def _count_users(models: list[Model]) -> None:
+    tables = (twin for model in models for table in model.tables for twin in (table, *table.twins))
+    for span, readers in Counter(table.d.span for table in tables).items():
+        read_by(span, readers)
