@@ -53,8 +53,7 @@ FORMATS = (
     Format("fuxictr", YAML_SUFFIXES, ("dataset_id", "feature_cols", "tuner_space", "data_root")),
     Format("huggingface", (".json",), ("model_type",)),
     Format("native", YAML_SUFFIXES, pattern=r"""(?:[nd](?<!\w.)|vo\w*[- ]?\w*|card\w*)["']?[ \t]*:"""),
-    Format("records", YAML_SUFFIXES, ("num_embeddings", "EmbeddingTablesConfig")),
-    Format("layouts.built_in", YAML_SUFFIXES, ("hyper_parameters", "TrxEncoder")),
+    Format("records", YAML_SUFFIXES, ("",)),  # it has its own words, which may stand in a config that joins the file
 )
 
 

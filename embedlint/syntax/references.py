@@ -1,81 +1,181 @@
-"""OmegaConf's `${a.b}` references. One that cannot be followed stays as it is written, which readers take as unknown."""
+"""References within a tree, such as OmegaConf's `${a.b}`. One that cannot be followed stays unknown."""
 
 import re
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Generator, Iterable
+from typing import TypeAlias, cast
 
-from embedlint.syntax.tree import MAX_DEPTH, Mapping, Node, Scalar, Sequence, children, used_at, walk
+from embedlint.source import PastLimit
+from embedlint.syntax.tree import MAX_NODES, Mapping, Node, Scalar, Sequence, children, is_unknown, used_at, walk
 
-_REFERENCE = re.compile(r"\$\{\s*(\.*)([^${}:\s]+)\s*\}")
-Ancestors = tuple[Node, ...]
+# Yields each reference whose value it needs and is sent that value, so that a chain of any length needs no recursion.
+Steps: TypeAlias = Generator[Scalar, Node | None, Node | None]
+UNKNOWN_TEXT = "\0"
+_MAX_TEXT = 1000
+_BRACES = re.compile(r"(\$\{|\})")
+_KEYS = re.compile(r"[^.\[\]]+")
+_RESOLVER_OF_KEY = re.compile(r"""oc\.(select|deprecated|dict\.keys|dict\.values)\s*:[\s"']*([^,\s"']*)""")
 
 
 def resolve_references(root: Node) -> None:
-    """Puts each reference's value in its place, and counts it as one more user of that value."""
-    resolver = _Resolver(root)
-    for scalar in resolver.ancestors:
-        resolver.count_mentions(scalar)
-    resolver.share_targets()
-    found = {node: target for node in resolver.ancestors if (target := resolver.follow(node)) and target is not node}
-    for node in list(walk(root)):
-        if isinstance(node, Sequence):
-            node.items[:] = [used_at(item, found[item]) if item in found else item for item in node.items]
-        elif isinstance(node, Mapping):
-            node.pairs[:] = [(k, used_at(v, found[v]) if v in found else v) for k, v in node.pairs]
-            node.forget()
+    """Puts the value of each `${...}` in its place, and counts it among the users of all that it reads."""
+    _Interpolations(root).resolve()
 
 
-class _Resolver:
+class Resolver(ABC):
+    """Follows and counts references. A subclass gives their syntax."""
+
     def __init__(self, root: Node) -> None:
         self.root = root
-        self.ancestors = dict(_scalars_with_references(root, ()))
-        self.targets: dict[Node, Node | None] = {}
-        self.mentions: dict[Node, int] = {}
+        self.nodes = list(walk(root))
+        self.values: dict[Node, Node | None] = {}
+        self.reads: dict[Node, list[Node]] = {}
+        self.computed: list[Node] = []  # no literal may be written over these
 
-    def follow(self, node: Node | None, depth: int = 0) -> Node | None:
-        if not isinstance(node, Scalar) or "${" not in node.text:
-            return node
-        written = node.origin if isinstance(node.origin, Scalar) and node not in self.ancestors else node
-        if written not in self.targets:
-            self.targets[written] = None  # so that a cycle ends as unknown
-            if depth < MAX_DEPTH and (reference := _REFERENCE.fullmatch(written.text)):
-                self.targets[written] = self._look_up(written, reference, depth + 1)
-        return self.targets[written]
+    @abstractmethod
+    def is_reference(self, node: Scalar) -> bool: ...
 
-    def count_mentions(self, scalar: Scalar) -> None:
-        """A reference inside a longer string uses its target too."""
-        for reference in _REFERENCE.finditer(scalar.text):
-            if target := self._look_up(scalar, reference, 0):
-                self.mentions[target] = self.mentions.get(target, 0) + scalar.users
+    @abstractmethod
+    def evaluate(self, reference: Scalar) -> Steps: ...
 
-    def share_targets(self) -> None:
-        for target, count in self.mentions.items():
-            written = target.origin if isinstance(target.origin, Mapping | Sequence) else target
-            for node in walk(written):
-                if isinstance(node, Scalar):
-                    for span in filter(None, (node, node.origin)):
-                        span.source.users[span.start] = span.users and span.users + count
+    def resolve(self) -> None:
+        """Raises PastLimit."""
+        uses = [node for node in self.nodes if isinstance(node, Scalar) and self.is_reference(node)]
+        found = {use: value for use in uses if (value := self._value_of(_written(use)))}
+        self._count_users()
+        for node in self.computed:
+            node.source.users[node.start] = 0
+        for node in self.nodes if found else ():
+            if isinstance(node, Sequence) and not node.origin:
+                node.items[:] = [used_at(item, found[item]) if item in found else item for item in node.items]
+            elif isinstance(node, Mapping):
+                node.pairs[:] = [(k, used_at(v, found[v]) if v in found else v) for k, v in node.pairs]
+                node.forget()
 
-    def _look_up(self, scalar: Scalar, reference: re.Match[str], depth: int) -> Node | None:
-        dots, ancestors = len(reference[1]), self.ancestors.get(scalar, ())
-        if dots > len(ancestors):
+    def look_up(self, reference: Scalar, node: Node | None, keys: Iterable[str]) -> Steps:
+        """What `keys` lead to from `node`. A key that is unknown may lead to anything in its container."""
+        for key in keys:
+            if not (node := (yield from self._follow(node))):
+                return None
+            if UNKNOWN_TEXT in key:
+                self.reads[reference].append(node)
+                return None
+            node = _child(node, key)
+        if node:
+            self.reads[reference].append(node)
+        return (yield from self._follow(node))
+
+    def result(self, reference: Scalar, text: str) -> Scalar | None:
+        """A value that is worked out, and written nowhere."""
+        if UNKNOWN_TEXT in text or len(text) > _MAX_TEXT:
             return None
-        node: Node | None = ancestors[-dots] if dots else self.root
-        for key in re.findall(r"[^.\[\]]+", reference[2]):
-            node = self.follow(_child(node, key), depth)
-        return node
+        self.computed.append(reference)
+        return Scalar(reference.source, reference.start, reference.end, text, quoted=True)
+
+    def _follow(self, node: Node | None) -> Steps:
+        return (yield _written(node)) if isinstance(node, Scalar) and self.is_reference(node) else node
+
+    def _value_of(self, wanted: Scalar) -> Node | None:
+        waiting: list[tuple[Scalar, Steps]] = []
+        while True:
+            if wanted not in self.values:
+                self.values[wanted], self.reads[wanted] = None, []  # None until it is done, so a cycle is unknown
+                waiting.append((wanted, self.evaluate(wanted)))
+            if not waiting:
+                return self.values[wanted]
+            reference, steps = waiting[-1]
+            try:
+                wanted = steps.send(self.values[wanted])
+            except StopIteration as done:
+                wanted, self.values[reference] = waiting.pop()[0], done.value
+
+    def _passes_on_to(self, node: Node) -> Iterable[Node]:
+        return self.reads.get(node) or ([cast(Node, node.origin)] if node.origin else children(node))
+
+    def _count_users(self) -> None:
+        """Each node hands its further users on to what it holds or names, once it has heard from all of its own."""
+        unheard = Counter[Node](dict.fromkeys(self.reads, 0))
+        reached = list(unheard)
+        for node in reached:
+            for target in self._passes_on_to(node):
+                if target not in unheard:
+                    reached.append(target)
+                unheard[target] += 1
+        further = Counter[Node]()
+        own = {reference: reference.users or 1 for reference in self.reads}
+        ready = [node for node in reached if not unheard[node]]
+        for node in ready:
+            for target in self._passes_on_to(node):
+                further[target] = min(further[target] + further[node] + own.get(node, 0), MAX_NODES + 1)
+                unheard[target] -= 1
+                if not unheard[target]:
+                    ready.append(target)
+        if sum(count for node, count in further.items() if node not in own) > MAX_NODES:
+            limit = f"the limit of {MAX_NODES // 10**6} million nodes"
+            raise PastLimit(reached[0], f"The file holds more than {limit} once references are expanded.")
+        for node in reached:
+            if isinstance(node, Scalar) and node.users:  # what a cycle reads has users without end
+                node.source.users[node.start] = 0 if unheard[node] else node.users + further[node]
 
 
-def _child(node: Node | None, key: str) -> Node | None:
+class _Interpolations(Resolver):
+    def __init__(self, root: Node) -> None:
+        super().__init__(root)
+        self.parents = {child: node for node in self.nodes for child in children(node)}
+        self.copied = {node.origin for node in self.nodes if node.origin}
+        for node in self.nodes if self.copied else ():
+            if self.parents.get(node) in self.copied:
+                self.copied.add(node)
+
+    def is_reference(self, node: Scalar) -> bool:
+        return "${" in node.text and not node.tag
+
+    def evaluate(self, reference: Scalar) -> Steps:
+        opened: list[list[str]] = [[]]
+        value = None
+        for token in filter(None, _BRACES.split(reference.text)):
+            if token == "${":
+                opened.append([])
+            elif token == "}" and len(opened) > 1:
+                value = yield from self._interpolate(reference, "".join(opened.pop()).strip())
+                opened[-1].append(text_of(value))
+            else:
+                opened[-1].append(token)
+        if len(opened) > 1 or "\\${" in reference.text:
+            return None
+        return value if len(opened[0]) == 1 else self.result(reference, "".join(opened[0]))
+
+    def _interpolate(self, reference: Scalar, path: str) -> Steps:
+        resolver = _RESOLVER_OF_KEY.match(path)
+        if resolver:
+            path = resolver[2]
+        elif ":" in path or not path:
+            return None
+        keys = _KEYS.findall(path)
+        start: Node | None = self.root
+        if path.startswith(".") and reference in self.copied:
+            keys = [UNKNOWN_TEXT]  # each alias is a copy, in which the path starts somewhere else
+        elif path.startswith("."):
+            start = reference
+            for _ in range(len(path) - len(path.lstrip("."))):
+                start = start and self.parents.get(start)
+        value = yield from self.look_up(reference, start, keys)
+        return None if resolver and resolver[1].startswith("dict") else value
+
+
+def text_of(value: Node | None) -> str:
+    """As a part of a longer string."""
+    if isinstance(value, Scalar) and len(value.text) <= _MAX_TEXT and not is_unknown(value):
+        return value.text
+    return UNKNOWN_TEXT
+
+
+def _written(node: Scalar) -> Scalar:
+    return node.origin if isinstance(node.origin, Scalar) else node
+
+
+def _child(node: Node, key: str) -> Node | None:
     if isinstance(node, Sequence):
         return node.items[int(key)] if key.isdecimal() and len(key) < 10 and int(key) < len(node.items) else None
     return node.get(key) if isinstance(node, Mapping) else None
-
-
-def _scalars_with_references(node: Node, ancestors: Ancestors) -> Iterator[tuple[Scalar, Ancestors]]:
-    if isinstance(node, Scalar):
-        if "${" in node.text:
-            yield node, ancestors
-        return
-    inside = (*ancestors, node)
-    for child in children(node):
-        yield from _scalars_with_references(child, inside)

@@ -1,1 +1,56 @@
-"""Layouts."""
+"""Files that a layout in the settings describes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from embedlint.model import Model
+from embedlint.readers.layouts.mistakes import explain_absence, explain_typos
+from embedlint.readers.layouts.shape import Prefilter, Shape
+from embedlint.readers.layouts.tables import build_tables, find_entries
+from embedlint.readers.records.declared import Declared, settle
+from embedlint.readers.records.hydra import read_configs
+from embedlint.source import Source
+from embedlint.syntax.tree import Node
+from embedlint.syntax.workspace import Workspace
+
+if TYPE_CHECKING:
+    from embedlint.spec.layouts import Layout
+
+
+class LayoutReader:
+    def __init__(self, layouts: Sequence[Layout]) -> None:
+        """Raises EmbedlintError for a wrong layout, as `read` does."""
+        self._shapes = [Shape(layout, number) for number, layout in enumerate(layouts, 1)]
+
+    def read(self, source: Source, workspace: Workspace) -> list[Model]:
+        return read_configs(source, workspace, _AnyOf(tuple(shape.prefilter for shape in self._shapes)), self._build)
+
+    def resembles(self, text: str) -> bool:
+        return any(all(_has_key(text, keys) for keys in shape.telling_keys) for shape in self._shapes)
+
+    def _build(self, root: Node, sources: list[Source], model: Model) -> None:
+        shapes = [shape for shape in self._shapes if any(map(shape.prefilter.passes, sources))]
+        declared: list[Declared] = []
+        for shape in shapes:
+            entries = find_entries(shape, root)
+            explain_typos(shape, entries)
+            declared += build_tables(shape, entries)
+        for shape in () if declared else shapes:
+            explain_absence(shape, root)
+        model.tables = settle(declared)
+
+
+class _AnyOf(NamedTuple):
+    """Equal for equal layouts, so that all files of a run share one search for the configs that join them."""
+
+    prefilters: tuple[Prefilter, ...]
+
+    def __call__(self, source: Source) -> bool:
+        return any(prefilter.passes(source) for prefilter in self.prefilters)
+
+
+def _has_key(text: str, keys: Sequence[str]) -> bool:
+    return not keys or any(re.search(rf"""(?<![\w-]){re.escape(key)}["']?[ \t]*:""", text) for key in keys)

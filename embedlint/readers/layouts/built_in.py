@@ -1,13 +1,22 @@
-"""Tables in YAML or JSON."""
+"""The layouts that ship with embedlint. The records reader applies them, since one config may hold both kinds."""
 
-from embedlint.model import Model
-from embedlint.source import Source
-from embedlint.syntax.workspace import Workspace
+import os
+import tomllib
+from functools import cache
+
+from embedlint.readers.layouts.shape import Shape
+from embedlint.readers.layouts.tables import build_tables, find_entries
+from embedlint.readers.records.declared import Declared
+from embedlint.spec.validate import validate
+from embedlint.syntax.tree import Node
 
 
-def read(source: Source, workspace: Workspace) -> list[Model]:
-    return []
+def find_tables(root: Node) -> list[Declared]:
+    return [declared for shape in _shapes() for declared in build_tables(shape, find_entries(shape, root))]
 
 
-def resembles(text: str) -> bool:
-    return False
+@cache
+def _shapes() -> list[Shape]:
+    with open(os.path.join(os.path.dirname(__file__), "built_in.toml"), "rb") as file:
+        layouts = validate("Settings", tomllib.load(file)).layouts
+    return [Shape(layout, number) for number, layout in enumerate(layouts, 1)]

@@ -1,13 +1,44 @@
-"""Tables in YAML or JSON."""
+"""Mappings with `num_embeddings` and `embedding_dim`, and the built-in layouts, which one config may mix with them."""
+
+import re
 
 from embedlint.model import Model
+from embedlint.readers.records.hydra import read_configs
 from embedlint.source import Source
+from embedlint.syntax.tree import Node
 from embedlint.syntax.workspace import Workspace
+
+_RECORD_WORDS = ("num_embeddings", "EmbeddingTablesConfig", "nn.Embedding", "embedding.Embedding")
+_LAYOUT_WORDS = ("hyper_parameters", "TrxEncoder")
+_SIZE = r"""["']?[ \t]*:[ \t]*["']?(?:\d|\$\{|!ref|\*)"""
+_BROKEN_MODELS = (  # all patterns of one row
+    (f"num_embeddings{_SIZE}", f"embedding_dim{_SIZE}"),
+    (r"num_embeddings_per_feature[\"']?[ \t]*:", f"embedding_dim{_SIZE}"),
+    (r"(?m)^EmbeddingTablesConfig[ \t]*:",),
+    (r"(?:_target_|class_path|!new)[\"']?:[ \t\"']*(?:torch\.nn|speechbrain\.nnet\.embedding)\.Embedding",),
+    (r"_target_[\"']?:[^\n]{0,100}TrxEncoder",),
+    (r"hyper_parameters[\"']?[ \t]*:", f"(?:sparse_feature_dim|emb_size|emb_dim){_SIZE}"),
+)
 
 
 def read(source: Source, workspace: Workspace) -> list[Model]:
-    return []
+    return read_configs(source, workspace, _may_hold, _build)
 
 
 def resembles(text: str) -> bool:
-    return False
+    return any(all(re.search(pattern, text) for pattern in patterns) for patterns in _BROKEN_MODELS)
+
+
+def _may_hold(source: Source, words: tuple[str, ...] = _RECORD_WORDS + _LAYOUT_WORDS) -> bool:
+    return any(word in source.text for word in words)
+
+
+def _build(root: Node, sources: list[Source], model: Model) -> None:
+    from embedlint.readers.records import declared, tables
+
+    found = tables.find_tables(root, model) if any(_may_hold(each, _RECORD_WORDS) for each in sources) else []
+    if any(_may_hold(each, _LAYOUT_WORDS) for each in sources):
+        from embedlint.readers.layouts import built_in
+
+        found += built_in.find_tables(root)
+    model.tables = declared.settle(found)

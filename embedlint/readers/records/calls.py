@@ -1,0 +1,77 @@
+"""A mapping as the call that it stands for: Hydra's `_target_`, Lightning's `class_path`, SpeechBrain's `!new:`."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from embedlint.readers.values import items, text
+from embedlint.syntax.tree import Mapping, Node, Sequence
+
+CLASS_KEYS = ("_target_", "class_path", "config_class")
+ARGUMENT_KEYS = ("init_args", "dict_kwargs")
+_CLASS_TAGS = ("!new:", "!name:")
+_SIZES = ("num_embeddings", "embedding_dim")
+
+
+class Kind(Enum):
+    NO_CLASS = auto()
+    OTHER_CLASS = auto()
+    TORCH = auto()
+    TORCH_BAG = auto()
+    SPEECHBRAIN = auto()
+    TORCHREC = auto()
+    TORCHREC_BAG = auto()
+
+
+_PARAMETERS = {
+    Kind.TORCH: (*_SIZES, "padding_idx", "max_norm", "norm_type", "scale_grad_by_freq", "sparse"),
+    Kind.TORCH_BAG: (*_SIZES, "max_norm", "norm_type", "scale_grad_by_freq", "mode", "sparse"),
+    Kind.SPEECHBRAIN: (*_SIZES, "consider_as_one_hot", "blank_id"),
+    Kind.TORCHREC: (*_SIZES, "name", "data_type", "feature_names"),
+    Kind.TORCHREC_BAG: (*_SIZES, "name", "data_type", "feature_names"),
+}
+_KINDS = {  # by package and class
+    ("torch", "Embedding"): Kind.TORCH,
+    ("torch", "EmbeddingBag"): Kind.TORCH_BAG,
+    ("speechbrain", "Embedding"): Kind.SPEECHBRAIN,
+    ("torchrec", "EmbeddingConfig"): Kind.TORCHREC,
+    ("torchrec", "EmbeddingBagConfig"): Kind.TORCHREC_BAG,
+    ("EmbeddingConfig", "EmbeddingConfig"): Kind.TORCHREC,
+    ("EmbeddingBagConfig", "EmbeddingBagConfig"): Kind.TORCHREC_BAG,
+}
+
+
+class Call(NamedTuple):
+    node: Node
+    target: str
+    kind: Kind
+
+    @classmethod
+    def of(cls, node: Node) -> "Call":
+        target = node.tag.partition(":")[2] if node.tag and node.tag.startswith(_CLASS_TAGS) else ""
+        if not target and isinstance(node, Mapping):
+            target = next(filter(None, (text(node.get(key)) for key in CLASS_KEYS)), "")
+        kind = _KINDS.get((target.partition(".")[0], target.rpartition(".")[2]))
+        return cls(node, target, kind or (Kind.OTHER_CLASS if target else Kind.NO_CLASS))
+
+    @property
+    def is_known(self) -> bool:
+        return self.kind in _PARAMETERS
+
+    @property
+    def class_name(self) -> str:
+        return self.target.rpartition(".")[2]
+
+    def holders(self) -> list[Mapping]:
+        """The mappings that hold its keyword arguments."""
+        if not isinstance(self.node, Mapping):
+            return []
+        inner = [self.node.get(key) for key in ARGUMENT_KEYS] if self.node.get("class_path") else []
+        return [node for node in (*inner, self.node) if isinstance(node, Mapping)]
+
+    def get(self, name: str) -> Node | None:
+        for holder in self.holders():
+            if value := holder.get(name):
+                return value
+        listed = self.node.get("_args_") if isinstance(self.node, Mapping) else self.node
+        positional = items(listed) if isinstance(listed, Sequence) else []
+        return dict(zip(_PARAMETERS.get(self.kind, ()), positional, strict=False)).get(name)

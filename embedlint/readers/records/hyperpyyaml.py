@@ -1,0 +1,63 @@
+"""SpeechBrain's `!ref <a[b]>`, with chains and arithmetic."""
+
+import ast
+import operator
+import re
+import warnings
+from collections.abc import Callable
+
+from embedlint.syntax.references import UNKNOWN_TEXT, Resolver, Steps, text_of
+from embedlint.syntax.tree import Scalar
+
+_REFERENCE = re.compile(r"<([^<>]*)>")
+_MAX_LENGTH = 200
+_MAX_OPERAND = 2**128
+_OPERATORS: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Pow: operator.pow,
+}
+
+
+class Refs(Resolver):
+    def is_reference(self, node: Scalar) -> bool:
+        return node.tag in ("!ref", "!copy")
+
+    def evaluate(self, reference: Scalar) -> Steps:
+        self.computed.append(reference)  # a number that is written after the tag would be read as a string
+        pieces = _REFERENCE.split(reference.text)
+        value = None
+        for index in range(1, len(pieces), 2):
+            path, dot, _ = pieces[index].partition(".")
+            value = yield from self.look_up(reference, self.root, path.replace("]", "").split("["))
+            value = None if dot else value  # an attribute of an object
+            pieces[index] = text_of(value)
+        if _REFERENCE.fullmatch(reference.text):
+            return value
+        return self.result(reference, _calculated("".join(pieces)))
+
+
+def _calculated(text: str) -> str:
+    if len(text) > _MAX_LENGTH or not re.fullmatch(r"[\d\s_.e()*/%+-]+", text):
+        return UNKNOWN_TEXT
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return str(_number(ast.parse(text.strip(), mode="eval").body))
+    except (SyntaxError, ValueError, ArithmeticError):
+        return UNKNOWN_TEXT
+
+
+def _number(node: ast.expr) -> float:
+    if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
+        return node.value
+    if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
+        left, right = _number(node.left), _number(node.right)
+        if abs(left) <= _MAX_OPERAND and abs(right) <= (128 if isinstance(node.op, ast.Pow) else _MAX_OPERAND):
+            result = _OPERATORS[type(node.op)](left, right)
+            if isinstance(result, int | float):
+                return result
+    raise ValueError("not arithmetic that HyperPyYAML does, or too large")

@@ -1,0 +1,71 @@
+"""Which mappings declare a table. The same two keys also size codebooks, and stand in schemas and manuals."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from embedlint.readers.records.calls import ARGUMENT_KEYS, Call, Kind
+from embedlint.readers.records.declared import Place
+from embedlint.readers.values import count, text
+from embedlint.syntax.tree import Mapping, Node, Scalar, find, is_unknown
+
+BENCHMARK = "EmbeddingTablesConfig"
+_CODEBOOK = re.compile(r"(?i)vq(?!a)|rq.?vae|vector.?quant|quantizer|codebook|commit(?:ment|.?loss|.?cost|.?weight)")
+_NAMING_KEYS = ("name", "type", "class", "class_name", "target", "model", "model_name", "model_type", "architecture")
+
+
+def places_in(root: Node) -> Iterator[Place]:
+    """Containers, in file order. An alias is given but not entered, and a reference is no declaration at all."""
+    stack = [] if _is_schema(root) else [Place(root)]
+    while stack:
+        place = stack.pop()
+        if not place.node.origin or _is_copy(place.node):
+            yield place
+        if not place.node.origin and place.step != BENCHMARK:
+            stack += reversed(_containers_in(place))
+
+
+def is_record(call: Call) -> bool:
+    if call.is_known:
+        return True
+    sizes = [call.get("num_embeddings"), call.get("embedding_dim")]
+    if not all(size and (isinstance(size, Scalar) or size.tag) for size in sizes):
+        return False
+    return any(count(size).value is not None for size in sizes) or all(size and is_unknown(size) for size in sizes)
+
+
+def is_codebook(place: Place, call: Call) -> bool:
+    """A vector quantiser finds the nearest row; nothing looks its rows up by id."""
+    if call.is_known or call.get("feature_names"):
+        return False
+    words = [key.text for holder in call.holders() for key, value in holder.entries() if isinstance(value, Scalar)]
+    words += [call.target, place.step, *(text(call.get(key)) or "" for key in _NAMING_KEYS)]
+    if call.kind is Kind.NO_CLASS:
+        words += [os.path.basename(place.node.source.path), *(outer.step for outer in place.outwards())]
+        words += [text(find(outer.node, key)) or "" for outer in place.outwards() for key in _NAMING_KEYS]
+    return _CODEBOOK.search(" ".join(words)) is not None
+
+
+def _containers_in(place: Place) -> list[Place]:
+    node = place.node
+    inside = [each for each in place.inside() if not isinstance(each.node, Scalar) and not _is_inherited(each, node)]
+    if isinstance(node, Mapping) and node.get("class_path"):  # its arguments are its own, and no second record
+        arguments = [each for each in inside if each.step in ARGUMENT_KEYS and not each.node.origin]
+        inner = [Place(each.node, each.key, place) for holder in arguments for each in _containers_in(holder)]
+        return inner + [each for each in inside if each.step not in ARGUMENT_KEYS]
+    return inside
+
+
+def _is_inherited(place: Place, holder: Node) -> bool:
+    """A container that `<<` brings in is met where it is written."""
+    return isinstance(holder, Mapping) and bool(holder.merges) and not holder.start <= place.node.start < holder.end
+
+
+def _is_copy(node: Node) -> bool:
+    """An alias of a mapping declares it again, unless it is one object (it has a tag) or one table (it has a name)."""
+    return node.source.text.startswith("*", node.start) and not node.tag and not find(node, "name")
+
+
+def _is_schema(root: Node) -> bool:
+    dialect = text(find(root, "$schema")) or ""
+    return "json-schema.org" in dialect or any(find(root, key) for key in ("openapi", "swagger"))

@@ -1,0 +1,96 @@
+"""From the records of one config to tables."""
+
+from embedlint.model import SUM, UNKNOWN, ZERO, Model, Table, Value
+from embedlint.readers import values
+from embedlint.readers.records import torchrec
+from embedlint.readers.records.calls import Call, Kind
+from embedlint.readers.records.declared import Declared, Place
+from embedlint.readers.records.recognize import BENCHMARK, is_codebook, is_record, places_in
+from embedlint.source import Span, shown
+from embedlint.syntax.tree import Mapping, Node
+
+_SPEECHBRAIN_WIDTH = Value(128)
+_MEAN = Value("mean")
+
+
+def find_tables(root: Node, model: Model) -> list[Declared]:
+    builds_by_tag = "!new:" in root.source.text
+    if builds_by_tag:
+        from embedlint.readers.records.hyperpyyaml import Refs
+
+        Refs(root).resolve()
+    declared: list[Declared] = []
+    records: list[tuple[Place, Call]] = []
+    for place in places_in(root):
+        if place.step == BENCHMARK and isinstance(place.node, Mapping):
+            declared += torchrec.benchmark_tables(place, model.problems)
+        elif isinstance(place.node, Mapping) or place.node.tag:
+            call = Call.of(place.node)
+            if per_feature := torchrec.dlrm_tables(place, call):
+                declared += per_feature
+            elif is_record(call) and not (builds_by_tag and place.parent is None):
+                records.append((place, call))
+    return declared + [Declared(_table(place, call), place) for place, call in _lookup_tables(records)]
+
+
+def _lookup_tables(records: list[tuple[Place, Call]]) -> list[tuple[Place, Call]]:
+    """Leaves out codebooks, and hyperparameters: a record whose size is only handed on to a more definite one."""
+    codebooks = [is_codebook(place, call) for place, call in records]
+    ranks = [
+        2 if codebook or _is_definite(*record) else bool(record[1].target)
+        for record, codebook in zip(records, codebooks, strict=True)
+    ]
+    literals = [size and (size.origin or size) for size in (call.get("num_embeddings") for _, call in records)]
+    highest: dict[Span | None, int] = {}
+    for literal, rank in zip(literals, ranks, strict=True):
+        highest[literal] = max(rank, highest.get(literal, 0))
+    judged = zip(records, codebooks, ranks, literals, strict=True)
+    return [record for record, codebook, rank, literal in judged if not codebook and rank == highest[literal]]
+
+
+def _is_definite(place: Place, call: Call) -> bool:
+    return call.is_known or torchrec.is_table(place, call)
+
+
+def _table(place: Place, call: Call) -> Table:
+    if torchrec.is_table(place, call):
+        return torchrec.table(place, call)
+    table = place.table(place.name or call.class_name or "embedding")
+    table.rows = values.count(call.get("num_embeddings"))
+    feature = values.feature_of(table)
+    if call.kind is Kind.SPEECHBRAIN:
+        _set_speechbrain(table, call)
+        return table
+    table.d = values.count(call.get("embedding_dim"))
+    table.padding_idx = values.count(call.get("padding_idx"))
+    table.sparse = values.flag(call.get("sparse"))
+    mode = values.pooling(call.get("mode"), UNKNOWN)
+    if call.is_known:
+        table.backend, table.s = "torch", values.dtype(call.get("dtype"))
+        table.frozen = bool(values.flag(call.get("_freeze")).value)
+    else:
+        _set_other_class(table, call)
+    if call.kind is Kind.TORCH_BAG:
+        feature.k, feature.pooling = UNKNOWN, mode if mode.span else _MEAN
+    elif not call.is_known:
+        pooling = mode if mode.value else values.pooling(call.get("pooling") or call.get("combiner"), UNKNOWN)
+        if "Bag" in call.class_name or pooling.value not in (None, "none"):
+            feature.k, feature.pooling = UNKNOWN, pooling if pooling.value else SUM
+    return table
+
+
+def _set_other_class(table: Table, call: Call) -> None:
+    padding = table.padding_idx
+    if call.target and padding.value is not None:
+        clause = f"{shown(call.class_name)} adds no row of its own for `padding_idx`"
+        table.padding_idx = Value(padding.value, padding.span, clause)
+
+
+def _set_speechbrain(table: Table, call: Call) -> None:
+    table.backend = "torch"
+    one_hot = values.flag(call.get("consider_as_one_hot")).value
+    if one_hot:
+        table.d, table.role, table.frozen = values.plus(table.rows or UNKNOWN, -1), "linear", True
+        table.padding_idx = values.count(call.get("blank_id"), ZERO)
+    elif one_hot is not None:
+        table.d = values.count(call.get("embedding_dim"), _SPEECHBRAIN_WIDTH)
