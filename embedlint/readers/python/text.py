@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from embedlint.readers.python import catalog
-from embedlint.source import LINE_END, Source, Span
+from embedlint.source import Source, Span
 
 Located = ast.expr | ast.stmt
 # Each starts with plain text, which is much quicker to search for than a choice of words.
@@ -88,4 +88,4 @@ class Text:
 def parse(text: str) -> ast.Module:
     """Raises SyntaxError, or RecursionError or MemoryError for deep nesting."""
     with warnings.catch_warnings(action="ignore"):
-        return ast.parse(LINE_END.sub("\n", text) if "\r" in text else text)
+        return ast.parse(text.replace("\r\n", "\n").replace("\r", "\n"))
