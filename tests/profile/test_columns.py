@@ -1,7 +1,8 @@
+import duckdb
 import pytest
 
 from embedlint.errors import EmbedlintError
-from embedlint.evidence.data.selection import Declared
+from embedlint.evidence.data.declared import Declared
 
 
 def shape(column):
@@ -48,6 +49,11 @@ def test_string_ids_have_no_range(write, measure, values):
 def test_text_is_an_integer_only_if_every_value_is(write, measure, cells, expected):
     path = write("a.csv", "row,id\n" + "".join(f"0,{cell}\n" for cell in cells))
     assert shape(measure(path)["id"]) == expected
+
+
+def test_binary_ids_are_never_split(tmp_path, measure):
+    duckdb.sql("SELECT unhex(md5(range::VARCHAR)) AS id FROM range(200)").write_parquet(str(tmp_path / "a.parquet"))
+    assert shape(measure(tmp_path / "a.parquet")["id"]) == (200, None, None, 0, 1)
 
 
 def test_a_late_value_decides_too(write, measure, notes):

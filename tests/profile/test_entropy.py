@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 import pytest
 
 from embedlint.evidence.data import counting
-from embedlint.evidence.data.selection import Declared
+from embedlint.evidence.data.declared import Declared
 
 
 def code_lengths(bags, n):
@@ -28,7 +28,8 @@ def skewed_bags(seed, rows, n, longest):
 
 
 @pytest.mark.parametrize(
-    ("rows", "n", "longest"), [(1, 50, 9), (300, 5, 3), (500, 1000, 12), (40, 30, 400), (200, 10**6, 1)]
+    ("rows", "n", "longest"),
+    [(1, 50, 9), (300, 5, 3), (500, 1000, 12), (40, 30, 400), (3, 30, 30_000), (200, 10**6, 1)],
 )
 def test_figures_follow_their_definitions(write, measure, rows, n, longest):
     bags = skewed_bags(rows, rows, n, longest) * (1 if rows < 100 else 2)

@@ -53,7 +53,9 @@ def test_folders_and_globs(write, measure, clean, tmp_path, notes):
     write("logs/day=2/b.tsv", "TAGS\tuser\n\t2\nc|a|b\t30\n")
     for name in ("_SUCCESS", ".a.csv.crc", "schema.json", "day=2/empty.csv"):
         write(f"logs/{name}", "")
+    (tmp_path / "logs/loop").symlink_to(tmp_path / "logs")
     assert measure(tmp_path / "logs") == clean
+    (tmp_path / "logs/loop").unlink()
     assert "schema.json" in notes[0]
     assert measure(tmp_path / "logs/**/*.?sv", first) == clean
 

@@ -3,12 +3,14 @@
 import os
 import random
 import shutil
+import subprocess
+import sys
 from dataclasses import asdict
 
 import pytest
 
+from embedlint.evidence.data.declared import Declared
 from embedlint.evidence.data.engine import EngineOptions, open_engine
-from embedlint.evidence.data.selection import Declared
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +71,19 @@ def test_a_local_master_keeps_to_loopback(spark):
 
     context = SparkSession.active().sparkContext
     assert (context.getConf().get("spark.driver.bindAddress"), context.uiWebUrl) == ("127.0.0.1", None)
+
+
+def test_a_url_is_read_without_the_sniffer(write, measure, spark):
+    path = write("a.tsv", "u\ti\n1\t2\n3\t2\n")
+    assert measure(path.as_uri(), engine=spark)["u"].max_id == 3
+
+
+def test_a_ragged_row_is_an_error_in_a_few_lines(write, spark):
+    path = write("a.csv", "u,i\n1,2\n3\n6,7\n")
+    command = [sys.executable, "-c", "from embedlint.cli.main import main; main()", "profile", path]
+    run = subprocess.run(
+        [*command, "--engine", "spark", "--columns", "u"], capture_output=True, text=True, cwd=path.parent
+    )
+    assert (run.returncode, run.stdout, os.listdir(path.parent)) == (2, "", ["a.csv"])
+    assert "Malformed CSV record: 3" in run.stderr
+    assert len(run.stderr.splitlines()) < 8

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from embedlint.evidence.data import queries
-from embedlint.evidence.data.engine import Engine, Kind, exists
+from embedlint.evidence.data.engine import Engine, Kind, exists, quoted
 from embedlint.evidence.data.estimate import Combinations, Counts, Moments, Uses
 from embedlint.evidence.data.reading import DECIMAL, INTEGER, NotIds, Reading, matches
 
@@ -34,7 +34,7 @@ def count_bags(engine: Engine, reading: Reading, rows: int, weights: str | None,
     # Text is split once; stored lists are quicker to read again than to copy.
     (engine.store if reading.kind is Kind.TEXT else engine.define)("lookups", lookups)
     engine.store("counted", queries.BAG_ITEMS)
-    _define_bags(engine, _is_id(reading.kind, padding), bool(weights))
+    _define_bags(engine, reading.kind, padding, bool(weights))
     uses = _uses(engine)
     engine.store("corrections", queries.CORRECTIONS)
     repeats = Moments(*(value or 0 for value in engine.fetch(queries.REPEATS)[0]))
@@ -83,16 +83,17 @@ def weight_bits(engine: Engine, total: int) -> int:
     return (values - 1).bit_length() if values <= min(FEW_WEIGHTS, total / 10) else FLOAT_BITS
 
 
-def _is_id(kind: Kind, padding: int | None) -> str:
-    if padding is None or kind is Kind.STRING:
-        return "id IS NOT NULL"
-    return f"id IS NOT NULL AND id <> {padding if kind is Kind.INTEGER else repr(str(padding))}"
+def _define_bags(engine: Engine, kind: Kind, padding: int | None, weighted: bool) -> None:
+    """Defines `items` and `bags`, without nulls and padding."""
 
+    def is_id(value: str) -> str:
+        if padding is None or kind is Kind.STRING:
+            return f"{value} IS NOT NULL"
+        return f"{value} IS NOT NULL AND {value} <> {padding if kind is Kind.INTEGER else quoted(str(padding))}"
 
-def _define_bags(engine: Engine, is_id: str, weighted: bool) -> None:
-    engine.define("items", f"SELECT * FROM counted WHERE {is_id}")
-    ids = f"list_filter(ids, lambda id: {is_id})" if exists(engine, "counted", f"NOT ({is_id})") else "ids"
-    pairs = f"list_filter(pairs(ids, weights), lambda pair: {is_id.replace('id ', 'pair.id ')})"
+    engine.define("items", f"SELECT * FROM counted WHERE {is_id('id')}")
+    ids = f"list_filter(ids, lambda id: {is_id('id')})" if exists(engine, "counted", f"NOT ({is_id('id')})") else "ids"
+    pairs = f"list_filter(pairs(ids, weights), lambda pair: {is_id('pair.id')})"
     engine.define("bags", f"SELECT {ids} AS ids, {pairs if weighted else ids} AS contents FROM lookups")
 
 

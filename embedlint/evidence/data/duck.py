@@ -1,8 +1,8 @@
 """The DuckDB engine."""
 
 import re
-import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -39,21 +39,25 @@ KINDS = {
 @contextmanager
 def start(options: EngineOptions, scratch: Path, on_progress: Callable[[float], None] | None) -> Iterator[Engine]:
     try:
-        with connect(scratch, options.memory_limit) as connection, _watched(connection, on_progress):
-            connection.execute(FUNCTIONS)
-            yield DuckDB(connection, scratch)
+        with connect(scratch, options.memory_limit) as connection, ThreadPoolExecutor(1) as worker:
+            connection.execute(f"{FUNCTIONS} SET enable_progress_bar = {on_progress is not None}")
+            yield DuckDB(connection, worker, scratch, on_progress)
     except duckdb.Error as error:
         raise EmbedlintError(explain(error)) from error
-    except RuntimeError as error:
-        if isinstance(error.__cause__, KeyboardInterrupt):
-            raise KeyboardInterrupt from error
-        raise
 
 
 class DuckDB:
-    def __init__(self, connection: duckdb.DuckDBPyConnection, scratch: Path) -> None:
+    def __init__(
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        worker: Executor,
+        scratch: Path,
+        on_progress: Callable[[float], None] | None,
+    ) -> None:
         self._connection = connection
+        self._worker = worker
         self._scratch = scratch
+        self._on_progress = on_progress
         self._objects: dict[str, str] = {}
 
     def open(self, dataset: Dataset, notes: list[str]) -> list[Field]:
@@ -75,12 +79,21 @@ class DuckDB:
         self._create("TABLE", name, query)
 
     def fetch(self, query: str) -> list[Row]:
-        return self._connection.execute(query).fetchall()
+        """On another thread, since the one that runs a query hears Ctrl-C only when it ends."""
+        rows = self._worker.submit(lambda: self._connection.execute(query).fetchall())
+        try:
+            while wait([rows], timeout=0.1).not_done:
+                if self._on_progress:
+                    self._on_progress(max(self._connection.query_progress(), 0) / 100)
+        finally:
+            if not rows.done():
+                self._connection.interrupt()
+        return rows.result()
 
     def _create(self, kind: str, name: str, query: str) -> None:
         if name in self._objects:
-            self._connection.execute(f"DROP {self._objects.pop(name)} {name}")
-        self._connection.execute(f"CREATE TEMP {kind} {name} AS {query}")
+            self.fetch(f"DROP {self._objects.pop(name)} {name}")
+        self.fetch(f"CREATE TEMP {kind} {name} AS {query}")
         self._objects[name] = kind
 
     def _scan(self, dataset: Dataset, notes: list[str]) -> str:
@@ -142,24 +155,3 @@ def _field(path: list[str], column_type: Any, alias: str, file_format: Format) -
     elif kind is Kind.STRING:
         value = f"CAST({value} AS VARCHAR{'[]' * is_list})"
     return Field(".".join(path), alias, str(column_type).lower(), kind, is_list), value
-
-
-@contextmanager
-def _watched(connection: duckdb.DuckDBPyConnection, on_progress: Callable[[float], None] | None) -> Iterator[None]:
-    connection.execute(f"SET enable_progress_bar = {on_progress is not None}")
-    if on_progress is None:
-        yield
-        return
-    done = threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.1):
-            on_progress(max(connection.query_progress(), 0) / 100)
-
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        done.set()
-        watcher.join()

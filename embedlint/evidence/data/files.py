@@ -87,7 +87,7 @@ def _expand(name: str, notes: list[str]) -> Iterator[str]:
 
 
 def _data_in(folder: str, notes: list[str]) -> list[str]:
-    files = sorted(_walk(folder))
+    files = sorted(_walk(folder, set()))
     data = [path for path in files if suffix(path) in FORMATS]
     # Beside other data, a .json file is a manifest or a schema.
     data = [path for path in data if suffix(path) != ".json"] or data
@@ -98,11 +98,15 @@ def _data_in(folder: str, notes: list[str]) -> list[str]:
     return data
 
 
-def _walk(folder: str) -> Iterator[str]:
+def _walk(folder: str, seen: set[str]) -> Iterator[str]:
+    """Follows links, and enters each folder once."""
+    if os.path.realpath(folder) in seen:
+        return
+    seen.add(os.path.realpath(folder))
     with os.scandir(folder) as entries:
         for entry in entries:
             if not _is_marker(entry.name):
-                yield from _walk(entry.path) if entry.is_dir() else [entry.path]
+                yield from _walk(entry.path, seen) if entry.is_dir() else [entry.path]
 
 
 def _is_marker(name: str) -> bool:

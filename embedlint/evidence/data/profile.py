@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from embedlint.bound import MAX_K, MAX_N, Lookup, entropy_bits
 from embedlint.errors import EmbedlintError
 from embedlint.evidence.data import counting, estimate
+from embedlint.evidence.data.declared import Declared
 from embedlint.evidence.data.engine import Engine, Field
 from embedlint.evidence.data.estimate import Counts
 from embedlint.evidence.data.files import Dataset, Format
 from embedlint.evidence.data.reading import NotIds, Reading, read_ids, read_weights
-from embedlint.evidence.data.selection import Declared, Selection, Wanted
+from embedlint.evidence.data.selection import Selection, Wanted
 from embedlint.units import plural
 
 STANDARD_ERRORS = 3
+READING_SHARE = 0.15
 # Integers up to here, or up to this many times their number, are row numbers. Larger ones are keys or hashes.
 LARGEST_ROW_NUMBER = 10**8
 SPARSEST_ROW_NUMBERS = 100
@@ -24,6 +26,7 @@ SPARSEST_ROW_NUMBERS = 100
 class ColumnProfile:
     name: str
     declared: Declared | None
+    is_list: bool
     separator: str | None
     weights: str | None
     distinct: int
@@ -46,6 +49,11 @@ class ColumnProfile:
         return min(self.uniform_bits, self.held_out_bits + STANDARD_ERRORS * self.standard_error)
 
     @property
+    def may_be_unsplit(self) -> bool:
+        """The model pools several ids, and each row has one string: perhaps a bag with an unknown separator."""
+        return bool(self.declared and (self.declared.k or 1) > 1 and not self.is_list and self.max_id is None)
+
+    @property
     def ids_are_rows(self) -> bool:
         return _row_numbers(self.min_id, self.max_id, self.distinct) is not None
 
@@ -66,24 +74,32 @@ def profile(
     dataset: Dataset,
     selection: Selection,
     notes: list[str],
-    on_step: Callable[[str, float], None] = lambda label, done: None,
+    on_step: Callable[[str, float, float], None] = lambda label, start, end: None,
 ) -> Profile:
-    """`notes` gains a line for all that was passed over. `on_step` hears what starts, and the share that is done."""
-    on_step("reading", 0)
+    """`notes` gains a line for all that was passed over. `on_step` hears of each step, and its span of the work."""
+    on_step("reading", 0, READING_SHARE)
     fields = engine.open(dataset, notes)
     wanted = selection.resolve(fields, notes)
+    if not wanted:
+        raise EmbedlintError("no column holds ids")
     samples = _load(engine, dataset, fields, wanted, notes)
     columns: list[ColumnProfile] = []
+    share = (1 - READING_SHARE) / len(wanted)
     for done, column in enumerate(wanted):
         if not column.required and any(column.field.name == earlier.weights for earlier in columns):
             continue
-        on_step(column.field.name, done / len(wanted))
+        on_step(column.field.name, READING_SHARE + done * share, READING_SHARE + (done + 1) * share)
         try:
             columns.append(_measure(engine, column, samples, notes))
         except NotIds as cause:
             if column.required:
                 raise EmbedlintError(f"column `{column.field.name}` {cause}") from None
             notes.append(f"column `{column.field.name}` was not profiled: it {cause}")
+    notes += [
+        f"column `{column.name}` has one string a row for a feature with bags, so is no evidence; see --separator"
+        for column in columns
+        if column.may_be_unsplit
+    ]
     if not columns:
         raise EmbedlintError("no column holds ids")
     return Profile(samples, columns)
@@ -119,12 +135,13 @@ def _measure(engine: Engine, column: Wanted, rows: int, notes: list[str]) -> Col
     # A sequence looks each position up by itself.
     units = Counts.of_single_ids(counts.total, counts.uses) if declared.is_sequence else counts
     t = declared.t or (counting.weight_bits(engine, counts.total) if weights else 0)
-    n = declared.n or _row_numbers(ids.smallest, ids.largest, counts.distinct) or 0
+    n = declared.n or max(_row_numbers(ids.smallest, ids.largest, counts.distinct) or 0, declared.hashed_rows or 0)
     lookup = _shape(units, max(n, counts.distinct), t)
     held_out_bits, standard_error = estimate.held_out(units, lookup.n, t)
     return ColumnProfile(
         name=column.field.name,
         declared=column.declared,
+        is_list=reading.is_list,
         separator=reading.separator,
         weights=column.weights.name if column.weights and weights else None,
         distinct=counts.distinct,

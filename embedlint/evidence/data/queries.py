@@ -12,11 +12,13 @@ FROM (SELECT CAST(array_length(ids) AS INTEGER) AS k, UNNEST(ids) AS id FROM loo
 
 USES = "SELECT uses, COUNT(*), CAST(SUM(lengths) AS DOUBLE) FROM items GROUP BY uses"
 
-COMBINATIONS = """
-SELECT k, times, COUNT(*) FROM (
-    SELECT k, COUNT(*) AS times
-    FROM (SELECT fingerprint(contents) AS bag, array_length(ids) AS k FROM bags) AS keyed WHERE k > 0 GROUP BY bag, k
-) AS combinations GROUP BY k, times
+# Always in a subquery: beside UNNEST, it would be worked out again for each id of the bag.
+_KEY = "SELECT fingerprint(contents) AS bag, array_length(ids) AS k"
+
+COMBINATIONS = f"""
+SELECT k, times, COUNT(*)
+FROM (SELECT k, COUNT(*) AS times FROM ({_KEY} FROM bags) AS keyed WHERE k > 0 GROUP BY bag, k) AS combinations
+GROUP BY k, times
 """
 
 
@@ -33,10 +35,11 @@ _LOG2_FACTORIAL = (
 # Each id is priced as if it stood once in its bag. This is what to add to a bag where ids stand m times: all m uses
 # leave the counts, and the bag has m! fewer orderings. Equal bags give equal places, which tells m from `times`.
 CORRECTIONS = f"""
-WITH extras AS (
-    SELECT fingerprint(contents) AS bag, array_length(ids) AS k,
-        UNNEST(list_transform(again, lambda id, place: {{'id': id, 'place': place}})) AS extra
+WITH keyed AS (
+    {_KEY}, list_transform(again, lambda id, place: {{'id': id, 'place': place}}) AS placed
     FROM (SELECT contents, ids, repeats(ids) AS again FROM bags) AS found WHERE array_length(again) > 0
+), extras AS (
+    SELECT bag, k, UNNEST(placed) AS extra FROM keyed
 ), runs AS (
     SELECT bag, k, extra.id AS id, COUNT(*) AS extras, CAST(MAX(extra.place) - MIN(extra.place) + 2 AS DOUBLE) AS m
     FROM extras GROUP BY bag, k, extra.id
@@ -51,7 +54,7 @@ REPEATS = "SELECT SUM(times), SUM(times * correction), SUM(times * correction * 
 # The sum of the rarities in each row: its first two moments for each bag length.
 ROW_RARITIES = f"""
 WITH members AS (
-    SELECT fingerprint(contents) AS bag, array_length(ids) AS k, UNNEST(ids) AS id FROM bags
+    SELECT bag, k, UNNEST(ids) AS id FROM ({_KEY}, ids FROM bags) AS keyed
 ), priced AS (
     SELECT bag, k, COUNT(*) / k AS times, AVG({_rarity("uses - 1")}) * k AS rarity
     FROM members JOIN items USING (id) GROUP BY bag, k

@@ -37,6 +37,8 @@ def read_ids(engine: Engine, field: Field, separator: str | None, expects_bag: b
         return Reading(field.alias, field.kind, field.is_list)
     if separator:
         return _split(field, separator)
+    if field.type_name in ("blob", "binary"):  # any byte may look like a separator
+        return Reading(field.alias, field.kind)
     if separator is None:
         text = f"TRIM({field.alias})"
         if not exists(engine, "data", f"{text} <> '' AND {text} NOT LIKE '[%]'"):

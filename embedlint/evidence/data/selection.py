@@ -5,28 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from embedlint.errors import EmbedlintError
+from embedlint.evidence.data.declared import Declared
 from embedlint.evidence.data.engine import Field
 from embedlint.spelling import fold, nearest
 
 WEIGHT_ENDINGS = ("weights", "weight", "wts", "w")
 EVERY_COLUMN = ""
-
-
-@dataclass(frozen=True)
-class Declared:
-    """A feature of the model. What the model does not know is None."""
-
-    name: str
-    n: int | None = None
-    k: int | None = 1
-    t: int | None = 0
-    is_sequence: bool = False
-    hashed_rows: int | None = None
-    padding: int | None = None
-
-    @property
-    def is_bag(self) -> bool:
-        return self.k != 1 or self.is_sequence
 
 
 @dataclass(frozen=True)
@@ -49,8 +33,11 @@ class Selection:
     def resolve(self, fields: Sequence[Field], notes: list[str]) -> list[Wanted]:
         separators = {_require(name, fields): text for name, text in self.separators.items() if name != EVERY_COLUMN}
         weights = {_require(ids, fields): _require(name, fields) for ids, name in self.weights.items()}
-        if self.columns:
-            pairs = list(dict.fromkeys(self._named(name, fields, notes) for name in self.columns))
+        if any(ids == column for ids, column in weights.items()):
+            raise EmbedlintError("a column cannot be its own weights")
+        if any(text.strip(", ") for text in self.columns):
+            names = (part for text in self.columns for part in ([text] if _find(text, fields) else text.split(",")))
+            pairs = list(dict.fromkeys(self._named(name.strip(), fields, notes) for name in names if name.strip()))
         elif self.features:
             pairs = self._matched(fields, notes)
         else:

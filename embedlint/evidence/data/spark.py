@@ -46,7 +46,6 @@ rootLogger.appenderRef.none.ref = none
 appender.none.type = Null
 appender.none.name = none
 """
-SMALLEST_HEAP = 512 << 20
 
 
 @contextmanager
@@ -141,13 +140,11 @@ def _session(options: EngineOptions, scratch: Path, show_progress: bool) -> Spar
         "spark.ui.showConsoleProgress": str(show_progress).lower(),
         "spark.sql.warehouse.dir": (scratch / "warehouse").as_uri(),
     }
-    local = re.fullmatch(r"local(\[.*\])?", master)
+    local = re.fullmatch(r"local(-cluster)?(\[.*\])?", master)
     if local:
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
         settings |= _local_settings(scratch)
     if options.memory_limit is not None:
-        if options.memory_limit < SMALLEST_HEAP:
-            raise EmbedlintError("Spark needs a --memory-limit of at least 512MiB")
         settings[f"spark.{'driver' if local else 'executor'}.memory"] = f"{options.memory_limit >> 20}m"
     return SparkSession.builder.master(master).appName("embedlint profile").config(map=dict(settings)).getOrCreate()
 

@@ -1,0 +1,139 @@
+"""`embedlint profile`."""
+
+import os
+import signal
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+
+from embedlint.api import read_models
+from embedlint.cli import shared
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.data.declared import declared_features
+from embedlint.evidence.data.engine import EXTRAS, EngineOptions, open_engine
+from embedlint.evidence.data.files import Dataset, find_files
+from embedlint.evidence.data.profile import Profile, profile
+from embedlint.evidence.data.record import record
+from embedlint.evidence.data.selection import EVERY_COLUMN, Selection
+from embedlint.evidence.data.starter import feature_names, starter_model
+from embedlint.files import write_atomically
+from embedlint.model import Model
+from embedlint.output import profile_json, profile_text
+from embedlint.output.terminal import escape, show_progress
+from embedlint.units import format_bytes, parse_bytes
+
+_STARTER = "embeddings.yaml"
+_LEAST_MEMORY = 512 << 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", nargs="+", metavar="DATA", help="Parquet, CSV, TSV or JSON Lines: files, folders or globs")
+    model = parser.add_mutually_exclusive_group().add_argument
+    model("--model", metavar="FILE", help="measure this model's features, and show them beside what it declares")
+    model("--init", nargs="?", const=_STARTER, metavar="FILE", help=f"write a starter model (default: {_STARTER})")
+    add("--write", action="store_true", help="store the aggregates beside the model, for `check` to use")
+    add("--columns", nargs="+", action="extend", default=[], metavar="NAME", help="only these; FEATURE=COLUMN pairs")
+    add("--weights", type=_weights, action="append", default=[], metavar="IDS=WEIGHTS", help="a column's weights")
+    separator = "what separates the ids in a string; nothing after = forbids splitting"
+    add("--separator", type=_separator, action="append", default=[], metavar="[COLUMN=]TEXT", help=separator)
+    add("--header", action=BooleanOptionalAction, help="whether CSV and TSV files name their columns (default: detect)")
+    add("--encoding", type=str.lower, choices=("utf-8", "utf-16", "latin-1"), default="utf-8", help="of CSV and TSV")
+    add("--engine", type=str.lower, choices=EXTRAS, default="duckdb")
+    add("--master", metavar="URL", help="Spark's master (default: local[*])")
+    add("--memory-limit", type=_memory, metavar="SIZE", help="such as 2GiB; what does not fit goes to temporary files")
+    shared.add_output(parser, ("text", "json"))
+
+
+def _weights(text: str) -> tuple[str, str]:
+    ids, _, weights = text.partition("=")
+    if not (ids and weights):
+        raise ArgumentTypeError("name the column of ids and the column of weights, as in clicks=dwell_times")
+    return ids, weights
+
+
+def _separator(text: str) -> tuple[str, str]:
+    column, equals, separator = text.partition("=")
+    return (column, separator) if column and equals else (EVERY_COLUMN, text)
+
+
+def _memory(text: str) -> int:
+    try:
+        size = parse_bytes(text)
+    except ValueError as cause:
+        raise ArgumentTypeError(f"`{escape(text)}` {cause}") from None
+    if size < _LEAST_MEMORY:
+        raise ArgumentTypeError(f"must be at least {format_bytes(_LEAST_MEMORY)}")
+    return size
+
+
+def run(args: Namespace) -> int:
+    notes: list[str] = []
+    try:
+        dataset = Dataset(*find_files(args.data, notes), args.encoding, args.header)
+        _refuse_contradictions(args, dataset)
+        models = read_models(args.model) if args.model else []
+        measured = _measure(args, dataset, models, notes)
+        if args.output_format == "json":
+            shared.emit(profile_json.render(measured, notes), args)
+        else:
+            shared.emit(profile_text.render(measured, shared.terminal_for(args)), args)
+        _write_files(args, measured, models, notes)
+    finally:
+        sys.stdout.flush()
+        shared.complain("note", notes)
+    return 0
+
+
+def _refuse_contradictions(args: Namespace, dataset: Dataset) -> None:
+    if args.write and not (args.model or args.init):
+        raise EmbedlintError("--write needs --model FILE or --init")
+    if args.master and args.engine != "spark":
+        raise EmbedlintError("--master needs --engine spark")
+    if args.init and os.path.lexists(args.init):
+        raise EmbedlintError(f"{args.init} exists; name a new file with --init FILE, or measure it with --model")
+    if args.init and not args.init.lower().endswith((".yaml", ".yml")):
+        raise EmbedlintError(f"--init writes YAML, so {args.init} should end in .yaml")
+    inputs = {os.path.realpath(path) for path in (*dataset.paths, args.model, args.init) if path}
+    if args.output_file and os.path.realpath(args.output_file) in inputs:
+        raise EmbedlintError(f"{args.output_file} is the data or the model; choose another --output-file")
+
+
+def _measure(args: Namespace, dataset: Dataset, models: list[Model], notes: list[str]) -> Profile:
+    selection = Selection(args.columns, declared_features(models), dict(args.separator), dict(args.weights))
+    bar = _Bar()
+    # A cancelled CI job should not leave gigabytes of temporary files behind.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = EngineOptions(args.engine, args.master, args.memory_limit)
+        with open_engine(options, bar.advance if sys.stderr.isatty() else None) as engine:
+            return profile(engine, dataset, selection, notes, bar.start)
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
+        show_progress("", None)
+
+
+def _write_files(args: Namespace, measured: Profile, models: list[Model], notes: list[str]) -> None:
+    columns = {column.declared.name: column for column in measured.columns if column.declared}
+    if args.init:
+        write_atomically(args.init, starter_model(measured).encode())
+        notes.append(f"wrote {args.init}; its widths are starting points")
+        models, columns = read_models(args.init), dict(zip(feature_names(measured), measured.columns, strict=True))
+    if args.write:
+        notes.append(f"wrote {record(models, measured.samples, columns)}")
+
+
+class _Bar:
+    """One bar for the whole run. A step takes several queries, so each fills half of what is left of its share."""
+
+    def __init__(self) -> None:
+        self._label, self._done, self._end, self._query = "starting", 0.0, 0.0, 0.0
+
+    def start(self, label: str, done: float, end: float) -> None:
+        self._label, self._done, self._end, self._query = label, done, end, 0.0
+        show_progress(label, done)
+
+    def advance(self, query: float) -> None:
+        if query < self._query:
+            self._done += (self._end - self._done) / 2
+        self._query = query
+        show_progress(self._label, self._done + (self._end - self._done) / 2 * query)

@@ -1,0 +1,28 @@
+"""A profile as JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from embedlint.evidence.data.profile import ColumnProfile, Profile
+from embedlint.output import JSON_VERSION
+
+_FIGURES = (
+    *("name", "distinct", "min_id", "max_id", "mean_k", "max_k", "observed_bits", "coverage", "estimated_bits"),
+    *("saturated", "uniform_bits", "held_out_bits", "standard_error", "empty", "min_k", "separator", "weights"),
+)
+_DECLARED = ("name", "table", "n", "k", "t", "entropy_bits", "capacity_bits")
+
+
+def render(profile: Profile, notes: Sequence[str]) -> str:
+    columns = [_column(column) for column in profile.columns]
+    return json.dumps({"version": JSON_VERSION, "samples": profile.samples, "columns": columns, "notes": notes}) + "\n"
+
+
+def _column(column: ColumnProfile) -> dict[str, Any]:
+    return {key: getattr(column, key) for key in _FIGURES} | {
+        "n": column.lookup.n,
+        "t": column.lookup.t,
+        "repeats": column.lookup.repeats,
+        "feature": column.declared and {key: getattr(column.declared, key) for key in _DECLARED},
+    }
