@@ -17,7 +17,7 @@ from embedlint.evidence.weights.formats.text import read_text
 from embedlint.evidence.weights.matrix import Block, Matrix, Tensors
 
 _FOLDER_PATTERNS = ("*.safetensors.index.json", "*.safetensors", "*.bin.index.json", "pytorch_model*.bin")
-_UNREADABLE = (ValueError, EOFError, RuntimeError, SyntaxError, TokenError, zipfile.BadZipFile, zlib.error)
+_UNREADABLE = (ValueError, EOFError, RuntimeError, SyntaxError, TokenError)
 
 
 def open_weights(path: Path) -> Tensors:
@@ -36,6 +36,8 @@ def naming_failures(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise EmbedlintError(f"cannot read {path}: {error.strerror or error}") from error
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise EmbedlintError(f"cannot read {path}: it is damaged or was cut short ({error})") from error
     except _UNREADABLE as error:
         raise EmbedlintError(f"cannot read {path}: {error}") from error
 
