@@ -110,10 +110,10 @@ def _whole_bits_of_sets(n: int, k: int, t: int) -> int:
     """Adds terms from the longest set down, until the rest cannot change the answer."""
     total = term = math.comb(n, k) << (t * k)
     for j in range(k, 0, -1):
-        divisor = (n - j + 1) << t
-        if j <= divisor and _ceil_log2(total) == _ceil_log2(total + j * term):
+        # Past the peak, j * term bounds the rest. Before it, j * term at least doubles the total.
+        if _ceil_log2(total) == _ceil_log2(total + j * term):
             break
-        term = term * j // divisor
+        term = term * j // ((n - j + 1) << t)
         total += term
     return _ceil_log2(total)
 

@@ -37,6 +37,8 @@ MAX_BITS = 128
 
 def parse_dtype(text: str) -> DType:
     """Reads `fp16`, `BFloat16`, `torch.int8` or a number of bits. Raises ValueError that completes "`text` ..."."""
+    if text in DTYPES:
+        return DTYPES[text]
     name = text.strip().lower()
     prefix, _, last = name.rpartition(".")
     if dtype := DTYPES.get(last if prefix[:1].isalpha() else name.removesuffix(".0")):

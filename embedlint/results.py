@@ -108,6 +108,7 @@ class TableReport(NamedTuple):
     declaration: Location
     name_at: Location
     d_at: Location | None
+    size_assumed: bool  # its rows, d or s rest on an assumed value
 
 
 class Summary(NamedTuple):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import re
+from array import array
 from bisect import bisect_right
 from functools import cached_property
+from itertools import accumulate
 from os.path import splitext
 from typing import NamedTuple
 
@@ -21,8 +24,9 @@ class Source:
         self.users: dict[int, int] = {}
 
     @cached_property
-    def line_starts(self) -> list[int]:
-        return [0, *(end.end() for end in LINE_END.finditer(self.text))]
+    def line_starts(self) -> array[int]:
+        lines = io.StringIO(self.text + " ", newline="")  # the space makes a line of whatever follows the last line end
+        return array("I", accumulate(map(len, lines), initial=0))[:-1]
 
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)

@@ -12,7 +12,7 @@ cases:
     label: "{table.usable_rows} rows"
     also: {n: "{n} ids"}
     message: >-
-      About {collision_share:percent} of the {n} ids of `{name}` share a row once hashed into {table.usable_rows} rows.
+      About {min(collision_share, 0.999):percent} of the {n} ids of `{name}` share a row once hashed into {table.usable_rows} rows.
     help: If that is not intended, add rows. Ten rows for each id bring it under 10%.
     badness: collision_share
 examples:

@@ -16,8 +16,7 @@ cases:
       the budget of {budget:bytes}. The largest: {largest_tables}.
     help:
       - when: training_bytes > bytes
-        text: >-
-          Weights take {bytes:bytes}; gradients and {optimizer} state take {training_bytes - bytes:bytes}.
+        text: Weights take {bytes:bytes}, and training with {optimizer} adds {training_bytes - bytes:bytes}.
       - when: training_bytes - bytes > bytes / 2
         text: Sparse gradients or a row-wise optimizer (rowwise_adagrad) need far less.
       - Hash or prune rare ids to drop rows, or shard the tables and raise the budget.

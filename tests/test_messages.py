@@ -36,7 +36,7 @@ MORE = {
         ("features: {a: {n: 1M, k: 100, d: 46}}", {"tables": {"a": {"rows": 10**6, "d": 46, "rank": 4}}}),
     ],
     "over-budget": [
-        "embedlint: {budget: 1MiB}\nfeatures: {a: {n: 1M, d: 8}, b: {n: !x y, d: 8}}",
+        "embedlint: {budget: 1MiB, optimizer: sgd}\nfeatures: {a: {n: 1M, d: 8}, b: {n: !x y, d: 8}}",
         "embedlint: {budget: 1MiB, optimizer: rowwise_adagrad}\nfeatures: {a: {n: 1M, d: 2}}",
     ],
     "index-overflow": [("m.py", FLOAT_IDS % (2**24 + 1)), ("m.py", FLOAT_IDS % (2**24 + 2))],

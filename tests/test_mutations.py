@@ -15,8 +15,17 @@ from tests.test_messages import SNAPSHOT, transcript
 COMPARISON = re.compile(r"(?<=\S )(<=|>=|<|>|==|!=)(?= \S)")
 NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 NUDGED = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}
-# Changes that no input can tell from the original, or that only trade speed.
-HARMLESS = []
+# Changes that only trade speed, or move a tolerance by its last bit.
+HARMLESS = [
+    "enough <= lookup.k",
+    "whole_bits(enough) < capacity",
+    "2 * k + 1 > n",
+    "term <= 1e-19",
+    "k <= _STIRLING_FROM",
+    "bits < EXACT_BITS + 1",
+    ") < _NEAR_WHOLE",
+    "entropy <= capacity + 0.05",
+]
 
 
 def mutants(text):

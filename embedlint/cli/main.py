@@ -23,6 +23,7 @@ COMMANDS = {
     "schema": "print the JSON Schema of models, settings or rule files",
     "server": "run the language server",
 }
+_LONG_RUNNING = {"server", "profile", "inspect"}
 _INTERRUPTED = 130
 
 
@@ -30,9 +31,11 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # A run allocates many long-lived objects, and the default threshold would scan them over and over.
-    gc.set_threshold(200_000, 20, 20)
-    sys.exit(run(sys.argv[1:]))
+    if _LONG_RUNNING.isdisjoint(sys.argv[1:2]):
+        gc.disable()  # a check collects between files by itself
+    code = run(sys.argv[1:])
+    gc.freeze()  # or Python would free a large model object by object on its way out
+    sys.exit(code)
 
 
 def run(arguments: list[str]) -> int:

@@ -1,7 +1,7 @@
 """Rule expressions: a small, typed, three-valued subset of Python.
 
 The text is only ever parsed. What runs is code that is written here, from whitelisted nodes, fact names and literals;
-it has no loops, and numbers cannot outgrow the limits below.
+an expression has no loops, and numbers cannot outgrow the limits below.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import math
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from embedlint.engine.facts.base import Facts, Kind, facts_of
@@ -19,6 +20,21 @@ from embedlint.spelling import did_you_mean
 NUMBER, FLAG, TEXT = "number", "flag", "text"
 MAX_LENGTH, MAX_NODES, MAX_DEPTH, MAX_POWER_BITS = 1000, 500, 30, 1024
 Evaluator = Callable[[Facts, Mapping[str, float]], Any]
+Selector = Callable[[list[Facts], Mapping[str, float]], list[Facts]]
+_EVALUATE = """
+def compiled(facts, options):
+    try: return {}
+    except Overflow: return None
+"""
+_SELECT = """
+def compiled(subjects, options):
+    chosen = []
+    for facts in subjects:
+        try:
+            if {}: chosen.append(facts)
+        except Overflow: pass
+    return chosen
+"""
 
 
 class Function(NamedTuple):
@@ -82,9 +98,20 @@ class _Code(NamedTuple):
 def compile_expression(text: str, vocabulary: Vocabulary, *kinds: str) -> tuple[Evaluator, str]:
     """The evaluator, which gives None for unknown, and its kind, which is one of `kinds`. Raises BadExpression."""
     code = _Translator(vocabulary).translate(_parse(text), *kinds)
-    namespace: dict[str, Any] = dict(_GLOBALS)
-    exec(f"def evaluate(facts, options):\n try: return {code.text}\n except Overflow: return None", namespace)
-    return namespace["evaluate"], str(code.kind)
+    return _define(_EVALUATE.format(code.text)), str(code.kind)
+
+
+def compile_condition(text: str, vocabulary: Vocabulary) -> Selector:
+    """Picks the subjects of which a condition is true, with no call for each of them. Raises BadExpression."""
+    selector: Selector = _define(_SELECT.format(_Translator(vocabulary).translate(_parse(text), FLAG).text))
+    return selector
+
+
+@cache
+def _define(source: str) -> Any:
+    namespace: dict[str, Any] = {}
+    exec(source, _GLOBALS, namespace)
+    return namespace["compiled"]
 
 
 def _parse(text: str) -> ast.expr:

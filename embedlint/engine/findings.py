@@ -53,15 +53,15 @@ class Judge:
         self.policy = policy
         self.verdicts: dict[Table, str] = {}
         self.raised: list[Raised] = []
-        self._standing = Standing(model.context)
+        self._standing = Standing(model)
         self._fixer = Fixer(model, policy)
         for scope, checks in policy.checks.items():
             subjects = model.subjects[scope]
             for check in checks:
-                for index, case in check.fired(subjects):
-                    self._record_verdict(check.rule, subjects[index])
+                for facts, case in check.fired(subjects):
+                    self._record_verdict(check.rule, facts)
                     if policy.reports(check.rule):
-                        self.raised.append(self._speak(check, case, subjects[index], index))
+                        self.raised.append(self._speak(check, case, facts))
 
     def _record_verdict(self, rule: Rule, facts: Facts) -> None:
         if verdict := rule.spec.verdict:
@@ -69,13 +69,13 @@ class Judge:
                 if self.verdicts.get(table) != "under":
                     self.verdicts[table] = verdict
 
-    def _speak(self, check: Check, case: Case, facts: Facts, index: int) -> Raised:
+    def _speak(self, check: Check, case: Case, facts: Facts) -> Raised:
         speech, options = case.speech, check.options
         severity = "note" if speech.note_when and speech.note_when(facts, options) else case.severity
         severity = self.policy.severities.get(check.rule.name, severity)
         stated, assumptions = facts, []
         if facts.assumed_values():
-            stated = self._standing.stated_only(case.scope, index)
+            stated = self._standing.stated_only[facts]
             if not check.holds(case, stated):
                 assumptions = self._standing.deciding(check, case, facts)
                 severity = "warning" if severity == "error" else severity

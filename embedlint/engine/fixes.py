@@ -1,8 +1,8 @@
 """Turning a rule's new d or rows into edits, where that is safe."""
 
 from collections import Counter
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from copy import copy
 
 from embedlint.bound import MAX_N
 from embedlint.engine.facts import ModelFacts, TableFacts
@@ -41,32 +41,43 @@ class Fixer:
     def _adds_error(self, table: TableFacts, moved: list[Table], key: str, new: int) -> bool:
         changed = {each: _with(each, key, new) for each in moved}
         after = ModelFacts([changed.get(each, each) for each in table.group], self.model.context)
-        errors = self._errors(after, ("feature", "table", "tie"))
-        if errors and errors - self._errors(ModelFacts(table.group, self.model.context), ("feature", "table", "tie")):
+        if self._has_new_error(after, lambda: ModelFacts(table.group, self.model.context), ("feature", "table", "tie")):
             return True
-        weights = after.bytes - sum(member.bytes or 0 for member in table.tie.members)
+        weights = after.bytes - sum(each.bytes or 0 for each in table.tie.members)
         if weights <= 0:
             return False
-        training = after.training_bytes - sum(member.training_bytes or 0 for member in table.tie.members)
-        grown = self.model.grown(weights, training)
-        if self._errors(grown, ("model",)) - self._errors(self.model, ("model",)):
+        grown = self.model.grown(
+            weights, after.training_bytes - sum(each.training_bytes or 0 for each in table.tie.members)
+        )
+        if self._has_new_error(grown, lambda: self.model, ("model",)):
             return True
         self.model = grown  # so that the fixes are safe together, not only one by one
         return False
 
-    def _errors(self, facts: ModelFacts, scopes: tuple[str, ...]) -> set[tuple[str, str, int]]:
+    def _has_new_error(self, after: ModelFacts, before: Callable[[], ModelFacts], scopes: tuple[str, ...]) -> bool:
+        errors = self._errors(after, scopes)
+        return bool(errors and errors - self._errors(before(), scopes))
+
+    def _errors(self, model: ModelFacts, scopes: tuple[str, ...]) -> set[tuple[str, ...]]:
         return {
-            (check.rule.name, scope, index)
+            (
+                check.rule.name,
+                scope,
+                facts.declared_table.name if scope == "feature" and facts.declared_table else "",
+                facts.name,
+            )
             for scope in scopes
             for check in self.policy.error_checks[scope]
-            for index, case in check.fired([facts] if scope == "model" else facts.subjects[scope])
+            for facts, case in check.fired(model.subjects[scope])
             if self.policy.severities.get(check.rule.name, case.severity) == "error"
         }
 
 
 def _with(table: Table, key: str, new: int) -> Table:
-    change: dict[str, Any] = {key: Value(new, table.name_span)}
-    return replace(table, twins=tuple(replace(twin, **change) for twin in table.twins), **change)
+    changed = copy(table)
+    setattr(changed, key, Value(new, table.name_span))
+    changed.twins = tuple(_with(twin, key, new) for twin in table.twins)
+    return changed
 
 
 def _edits(values: list[Value[int] | None], new: int) -> tuple[Edit, ...]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import filterfalse
+from typing import TYPE_CHECKING, NamedTuple
 
 from embedlint.engine.facts import SCOPES, Context, Facts
 from embedlint.engine.rules import Case, Rule, option_name
@@ -33,22 +34,19 @@ class Check(NamedTuple):
     cases: list[Case]
     options: Mapping[str, float]
 
-    def fired(self, subjects: list[Any]) -> Iterator[tuple[int, Case]]:
-        """For each subject, by its index, the first case that is true."""
-        options, guard = self.options, self.cases[0].guard
-        waiting = (
-            [index for index, facts in enumerate(subjects) if guard(facts, options)] if guard else range(len(subjects))
-        )
+    def fired(self, subjects: list[Facts]) -> list[tuple[Facts, Case]]:
+        """Each subject of which a case is true, with the first such case."""
+        guard = self.cases[0].guard
+        waiting = guard(subjects, self.options) if guard else subjects
+        fired: list[tuple[Facts, Case]] = []
         for case in self.cases:
-            if not waiting:
-                return
-            holds = case.holds
-            if hits := [index for index in waiting if holds(subjects[index], options)]:
-                yield from ((index, case) for index in hits)
-                waiting = sorted({*waiting} - {*hits})
+            if waiting and (hits := case.select(waiting, self.options)):
+                fired += [(facts, case) for facts in hits]
+                waiting = list(filterfalse(set(hits).__contains__, waiting))
+        return fired
 
     def holds(self, case: Case, facts: Facts) -> bool:
-        return bool((not case.guard or case.guard(facts, self.options)) and case.holds(facts, self.options))
+        return bool(case.select(case.guard([facts], self.options) if case.guard else [facts], self.options))
 
 
 @dataclass(eq=False, repr=False)

@@ -1,6 +1,7 @@
 """A table's facts as plain data."""
 
 from embedlint.engine.facts import FeatureFacts, TableFacts
+from embedlint.model import Table
 from embedlint.results import FeatureReport, Location, TableReport
 
 
@@ -34,7 +35,13 @@ def report_table(facts: TableFacts, verdict: str | None) -> TableReport:
         declaration=Location.of(table.span),
         name_at=name_at,
         d_at=Location.of(table.d.span) if table.d.span else None,
+        size_assumed=bool(facts.assumptions) and _size_is_assumed(table),
     )
+
+
+def _size_is_assumed(table: Table) -> bool:
+    rows = [table.rows] if table.rows else [table.reserved, *(feature.n for feature in table.features)]
+    return any(value.assumed for value in (table.d, table.s, *rows))
 
 
 def _report_feature(facts: FeatureFacts) -> FeatureReport:

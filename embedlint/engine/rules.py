@@ -8,7 +8,16 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from embedlint import files
-from embedlint.engine.expressions import FLAG, NUMBER, BadExpression, Evaluator, Vocabulary, compile_expression
+from embedlint.engine.expressions import (
+    FLAG,
+    NUMBER,
+    BadExpression,
+    Evaluator,
+    Selector,
+    Vocabulary,
+    compile_condition,
+    compile_expression,
+)
 from embedlint.engine.facts import SCOPES
 from embedlint.engine.facts.base import facts_of
 from embedlint.engine.templates import Template
@@ -48,12 +57,13 @@ class Case:
         self.vocabulary = rule.vocabulary(self.scope)
 
     @cached_property
-    def holds(self) -> Evaluator:
-        return self._expression(self.spec.when, FLAG, *self._path, "when")
+    def select(self) -> Selector:
+        return self._at((*self._path, "when"), lambda: compile_condition(self.spec.when, self.vocabulary))
 
     @cached_property
-    def guard(self) -> Evaluator | None:
-        return self._optional(self.rule.spec.when, FLAG, "when")
+    def guard(self) -> Selector | None:
+        when = self.rule.spec.when
+        return None if when is None else self._at(("when",), lambda: compile_condition(when, self.vocabulary))
 
     @cached_property
     def speech(self) -> Speech:
@@ -133,7 +143,7 @@ class Rule:
             if len(errors) == len(scopes):
                 raise self.mistake(("let", name), errors[0])
         for case in self.cases:
-            _ = case.guard, case.holds, case.speech
+            _ = case.guard, case.select, case.speech
 
     def place(self, path: Path) -> Span:
         return locate(self._tree, path)

@@ -1,9 +1,10 @@
 """Whether a finding rests on assumed values: its condition is tried again with those taken as unknown."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
-from embedlint.engine.facts import Context, Facts, ModelFacts
+from embedlint.engine.facts import Facts, ModelFacts
 from embedlint.engine.policy import Check
 from embedlint.engine.rules import Case
 from embedlint.model import Value
@@ -13,16 +14,15 @@ _MAX_TRIALS = 64
 
 
 class Standing:
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self._stated: ModelFacts | None = None
+    def __init__(self, model: ModelFacts) -> None:
+        self.model = model
+        self.context = model.context
 
-    def stated_only(self, scope: str, index: int) -> Facts:
-        """The same subject, with every assumed value unknown."""
-        if self._stated is None:
-            self._stated = ModelFacts(self.context.model.tables, self.context._replace(hides=lambda _: True))
-        facts: Facts = self._stated.subjects[scope][index]
-        return facts
+    @cached_property
+    def stated_only(self) -> dict[Facts, Facts]:
+        """Each subject again, with every assumed value unknown."""
+        stated = ModelFacts(self.context.model.tables, self.context._replace(hides=lambda _: True))
+        return dict(zip(self.model.all_subjects(), stated.all_subjects(), strict=True))
 
     def deciding(self, check: Check, case: Case, facts: Facts) -> list[str]:
         """The assumptions without which the case would not hold."""

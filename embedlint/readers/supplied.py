@@ -5,10 +5,10 @@ from bisect import bisect_left
 from typing import Any
 
 from embedlint.model import NO, SUM, Feature, Model, Table, Value
-from embedlint.readers.native.keys import ALL_KEYS, LENGTH_FIELDS, convert, set_feature_values, set_table_values
+from embedlint.readers.native.keys import ALL_KEYS, LENGTH_FIELDS, set_feature_values, set_table_values
 from embedlint.readers.values import plus
 from embedlint.source import UNKNOWN_KEY, Problem, Source, Span, shown
-from embedlint.spec.validate import Invalid
+from embedlint.spec.validate import Invalid, validate_field
 from embedlint.spelling import did_you_mean
 from embedlint.syntax.comments import Directive
 from embedlint.syntax.workspace import Workspace
@@ -73,7 +73,7 @@ class _Comments:
                 self.problems.append(Problem(Span(source, *assignment.span(1)), message))
                 continue
             try:
-                values[known.field] = Value(convert(known, key, text), span, derived=True)
+                values[known.field] = Value(validate_field(known.model, known.field, key, text), span, derived=True)
             except Invalid as invalid:
                 self.problems.append(Problem(span, str(invalid)))
         return values

@@ -13,7 +13,7 @@ _POOLING_SYNONYMS = {"avg": "mean", "average": "mean"}
 
 
 def count(value: object) -> int:
-    return units.parse_count(_text(value))
+    return units.parse_count(value if type(value) is str else _text(value))
 
 
 def mean_count(value: object) -> int:

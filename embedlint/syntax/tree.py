@@ -9,7 +9,8 @@ from embedlint.source import Source, Span
 
 MAX_DEPTH = 200
 MAX_NODES = 5_000_000
-_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+MISSING = "???"  # OmegaConf: to be given later
+NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
 class Scalar(Span):
@@ -28,7 +29,7 @@ class Scalar(Span):
 
     @property
     def is_null(self) -> bool:
-        return self.text in _NULLS and not self.quoted and not self.tag
+        return self.text in NULLS and not self.quoted and not self.tag
 
 
 class Sequence(Span):
@@ -101,7 +102,7 @@ def used_at(use: Span, target: Node) -> Node:
 
 def is_unknown(node: Node) -> bool:
     """A tag or an unresolved reference: only the program that loads the file knows the value."""
-    return node.tag is not None or (isinstance(node, Scalar) and ("${" in node.text or node.text == "???"))
+    return node.tag is not None or (isinstance(node, Scalar) and ("${" in node.text or node.text == MISSING))
 
 
 def find(node: Node | None, *keys: str) -> Node | None:

@@ -24,6 +24,7 @@ class Context(NamedTuple):
 
 
 class Facts:
+    name: str
     declared: Any  # what holds this subject's values
     declared_table: Table | None = None
     declared_feature: Feature | None = None

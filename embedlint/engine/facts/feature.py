@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated
 
 from embedlint import bound
@@ -11,6 +12,7 @@ from embedlint.model import Feature, Table, Value
 
 if TYPE_CHECKING:
     from embedlint.engine.facts.table import TableFacts
+    from embedlint.spec.evidence import MeasuredFeature
 
 _REACHES_EVERY_ROW = Value(True, assumed="the hashed ids, whose number is not stated, reach every row")
 
@@ -37,6 +39,18 @@ class FeatureFacts(Facts):
     element_bits: Annotated[int | None, "Bits in each element that carries the demand: s, or a wider output's."] = None
     min_d: Annotated[int | None, "The floor: the narrowest d that tells its lookups apart."] = None
 
+    id_type: Annotated[str | None, "A type that ids are cast to on their way to the table."] = None
+    exact_ids: Annotated[int | None, "How many ids survive that cast, if it is to a float type."] = None
+    missing_table: Annotated[str | None, "The name of its table, if nothing declares that."] = None
+    undeclared: Annotated[bool, "Whether a table lists it although nothing declares it."] = False
+    nearest_name: Annotated[str | None, "The declared name that either of those may have meant."] = None
+    measured: Annotated[bool, "Whether the evidence file has a profile of its data."] = False
+    measured_k: Annotated[int | None, "The largest bag in the data."] = None
+    measured_rows: Annotated[int | None, "The rows that the largest id in the data needs, if not hashed."] = None
+    measured_negative: Annotated[bool, "Whether the data holds a negative id, and ids are not hashed."] = False
+    changed_since_measured: Annotated[bool, "Whether n or t differs from when the data was profiled."] = False
+    estimated_bits: Annotated[float | None, "An upper estimate of its real lookups' entropy, unless stale."] = None
+
     declared: Feature
     lookup: Lookup | None = None
     load = -1.0  # the floor before it is rounded up
@@ -56,6 +70,20 @@ class FeatureFacts(Facts):
         self.pooling = read(feature.pooling)
         self.at_most = feature.at_most and self.pooling != "none"
         self.k = 1 if self.pooling == "none" else read(feature.k)
+        if cast := feature.id_type.value:
+            self.id_type, self.exact_ids = cast.name, cast.exact_up_to and cast.exact_up_to + 1
+        if feature.missing_table or feature.undeclared:
+            self.missing_table = feature.missing_table.value if feature.missing_table else None
+            self.undeclared, self.nearest_name = feature.undeclared, feature.nearest
+        if feature.measured:
+            self._add_measurements(feature.measured)
+
+    def _add_measurements(self, data: MeasuredFeature) -> None:
+        self.measured, self.measured_k = True, data.max_k
+        if self.hashed is False:
+            self.measured_rows, self.measured_negative = data.rows_needed, data.negative_ids
+        self.changed_since_measured = (data.n, data.t) != (self.declared.n.value, self.declared.t.value)
+        self.estimated_bits = None if self.changed_since_measured else data.estimated_bits
 
     def judge(self, table: TableFacts) -> None:
         """Called once the table knows its rows, which depend on the n of all its features."""
@@ -104,7 +132,7 @@ class FeatureFacts(Facts):
         d = self.table.d if self.table else None
         return d * self.element_bits if d and self.element_bits else None
 
-    @property
+    @cached_property
     def largest_k(self) -> int | None:
         """The largest k that the table's output can carry, up to its own k where that is known."""
         table, n = self.table, self.n or bound.MAX_K
@@ -128,61 +156,3 @@ class FeatureFacts(Facts):
             return None if self.hashed is None else 0.0
         rows = self.table.usable_rows if self.table else None
         return bound.collision_share(self.n, rows) if self.n and rows and rows > 0 else None
-
-    @property
-    def id_type(self) -> str | None:
-        """A type that ids are cast to on their way to the table."""
-        return self.declared.id_type.value.name if self.declared.id_type.value else None
-
-    @property
-    def exact_ids(self) -> int | None:
-        """How many ids survive that cast, if it is to a float type."""
-        dtype = self.declared.id_type.value
-        return dtype.exact_up_to + 1 if dtype and dtype.exact_up_to else None
-
-    @property
-    def missing_table(self) -> str | None:
-        """The name of its table, if nothing declares that."""
-        return self.declared.missing_table.value if self.declared.missing_table else None
-
-    @property
-    def undeclared(self) -> bool:
-        """Whether a table lists it although nothing declares it."""
-        return self.declared.undeclared
-
-    @property
-    def nearest_name(self) -> str | None:
-        """The declared name that is most like the missing table's or the undeclared feature's."""
-        return self.declared.nearest
-
-    @property
-    def measured(self) -> bool:
-        """Whether the evidence file has a profile of its data."""
-        return self.declared.measured is not None
-
-    @property
-    def measured_k(self) -> int | None:
-        """The largest bag in the data."""
-        return self.declared.measured.max_k if self.declared.measured else None
-
-    @property
-    def measured_rows(self) -> int | None:
-        """The rows that the largest id in the data needs, if ids are not hashed."""
-        return self.declared.measured.rows_needed if self.declared.measured and self.hashed is False else None
-
-    @property
-    def measured_negative(self) -> bool:
-        """Whether the data holds a negative id, and ids are not hashed."""
-        return bool(self.declared.measured and self.declared.measured.negative_ids and self.hashed is False)
-
-    @property
-    def changed_since_measured(self) -> bool:
-        """Whether n or t differs from when the data was profiled."""
-        feature, then = self.declared, self.declared.measured
-        return then is not None and (then.n, then.t) != (feature.n.value, feature.t.value)
-
-    @property
-    def estimated_bits(self) -> float | None:
-        """An upper estimate of the entropy of its real lookups, unless the feature has changed since."""
-        measured = self.declared.measured
-        return measured.estimated_bits if measured and not self.changed_since_measured else None

@@ -43,9 +43,14 @@ class ModelFacts(Facts):
             "model": [self] if tables else [],
         }
 
+    def all_subjects(self) -> list[Facts]:
+        """In an order that is the same for any facts about the same tables."""
+        return [facts for subjects in self.subjects.values() for facts in subjects]
+
     def grown(self, weights: int, training: int) -> ModelFacts:
         """These facts with more bytes, without adding up every table again."""
         grown = copy(self)
+        grown.subjects = {"model": [grown]}
         vars(grown).update(bytes=self.bytes + weights, training_bytes=self.training_bytes + training)
         return grown
 

@@ -9,7 +9,7 @@ from embedlint import memory
 from embedlint.dtypes import FP16, NEXT_WIDER, DType
 from embedlint.engine.facts.base import Context, Facts
 from embedlint.engine.facts.feature import FeatureFacts
-from embedlint.model import Table, Value
+from embedlint.model import Table
 from embedlint.source import Span
 
 if TYPE_CHECKING:
@@ -32,6 +32,19 @@ class TableFacts(Facts):
     min_d: Annotated[int | None, "The floor, if the bound can judge every feature."] = None
     resolved: Annotated[bool, "Whether the bound can judge it, or does not apply to it."]
 
+    dtype: Annotated[str | None, "The name of the stored type, such as fp32 or int8."] = None
+    quantized: Annotated[bool | None, "Whether elements are integers of 8 bits or fewer."] = None
+    backend: Annotated[str | None, "The backend's name, from its format or the settings."]
+    feature_count: Annotated[int, "How many features read it."]
+    tallest: Annotated[FeatureFacts | None, "The feature that needs the most rows."]
+    padding_idx: Annotated[int | None, "The padding row's index."]
+    stray_token: Annotated[str | None, "The key of the first special token whose id is outside the table."] = None
+    stray_token_id: Annotated[int | None, "That token's id."] = None
+    twin: Annotated[TableFacts | None, "Another declaration of it that disagrees on d, rows or s."] = None
+    trained_rows: Annotated[int | None, "The rows of the trained weights that were inspected."] = None
+    trained_d: Annotated[int | None, "Their width."] = None
+    rank: Annotated[int | None, "The rank that holds 99.9% of their variance, while the table has their shape."] = None
+
     declared: Table
 
     def __init__(self, table: Table, context: Context) -> None:
@@ -44,14 +57,38 @@ class TableFacts(Facts):
         self.role = table.role or ""
         self.d = read(table.d)
         self.element: DType | None = read(table.s)
-        self.s = self.element.bits if self.element else None
+        self.s = None
+        if self.element:
+            self.dtype, self.s, self.quantized, _ = self.element
+        self.backend = self.runtime.name
         self.output_bits = self._output_bits() if table.output or self.runtime.output_bits else self.s
         self.reserved = read(table.reserved)
-        self.features = [FeatureFacts(feature, self, context) for feature in table.features]
-        # By name, so that the file's order does not decide between equals.
-        self.by_name = sorted(self.features, key=attrgetter("name")) if len(self.features) > 1 else self.features
+        self.padding_idx = read(table.padding_idx)
+        self.features = self.by_name = [FeatureFacts(feature, self, context) for feature in table.features]
+        self.feature_count = len(self.features)
+        self.tallest = self.features[0] if self.features else None
+        if self.feature_count > 1:
+            self.by_name = sorted(self.features, key=attrgetter("name"))  # the file's order must not decide a draw
+            self.tallest = max(self.by_name, key=lambda feature: feature.rows_needed or 0)
         self.rows = read(table.rows) if table.rows else self._default_rows()
         self._judge()
+        if table.special_ids:
+            self._find_stray_token()
+        if table.twins:
+            self.twin = next((TableFacts(twin, context) for twin in table.twins if self._disagrees(twin)), None)
+        if trained := table.trained:
+            self.trained_rows, self.trained_d = trained.rows, trained.d
+            self.rank = trained.rank if trained.d == self.d and self.rows in (None, trained.rows) else None
+
+    def _find_stray_token(self) -> None:
+        for key, value in self.declared.special_ids:
+            if (index := self.read(value)) is not None and self.rows and not 0 <= index < self.rows:
+                self.stray_token, self.stray_token_id = key, index
+                return
+
+    def _disagrees(self, twin: Table) -> bool:
+        pairs = ((getattr(self.declared, key), getattr(twin, key)) for key in ("d", "rows", "s"))
+        return any(a and b and b.span and len({self.read(a), self.read(b)} - {None}) == 2 for a, b in pairs)
 
     def _output_bits(self) -> int | None:
         if self.declared.output is None:
@@ -85,22 +122,13 @@ class TableFacts(Facts):
     def place(self, fact: str) -> Span:
         if fact == "rows" and not self.declared.rows and self.tallest:
             return self.tallest.place("n")  # which the rows follow
-        stray = self._stray_token if fact == "stray_token_id" else None
-        return (stray and stray[1].span) or super().place(fact)
+        if fact == "stray_token_id" and self.stray_token:
+            return dict(self.declared.special_ids)[self.stray_token].span or self.declared.name_span
+        return super().place(fact)
 
     @property
     def group(self) -> list[Table]:
         return self.tie.group
-
-    @property
-    def dtype(self) -> str | None:
-        """The name of the stored type, such as fp32 or int8."""
-        return self.element.name if self.element else None
-
-    @property
-    def quantized(self) -> bool | None:
-        """Whether elements are integers of 8 bits or fewer."""
-        return self.element.quantized if self.element else None
 
     @property
     def has_output_type(self) -> bool:
@@ -111,34 +139,6 @@ class TableFacts(Facts):
     def usable_rows(self) -> int | None:
         """Rows less reserved."""
         return None if self.rows is None or self.reserved is None else self.rows - self.reserved
-
-    @property
-    def padding_idx(self) -> int | None:
-        """The padding row's index."""
-        return self.read(self.declared.padding_idx)  # type: ignore[no-any-return]
-
-    @property
-    def _stray_token(self) -> tuple[str, Value[int]] | None:
-        for token in self.declared.special_ids:
-            index = self.read(token[1])
-            if index is not None and self.rows and not 0 <= index < self.rows:
-                return token
-        return None
-
-    @property
-    def stray_token(self) -> str | None:
-        """The key of the first special token whose id is outside the table."""
-        return token[0] if self.declared.special_ids and (token := self._stray_token) else None
-
-    @property
-    def stray_token_id(self) -> int | None:
-        """That token's id."""
-        return token[1].value if (token := self._stray_token) else None
-
-    @property
-    def feature_count(self) -> int:
-        """How many features read it."""
-        return len(self.features)
 
     @property
     def entropy(self) -> float | None:
@@ -157,13 +157,6 @@ class TableFacts(Facts):
         """Capacity over entropy, if the table is resolved and its entropy is not 0."""
         neediest = self.neediest
         return self.d / neediest.load if self.d and self.min_d and neediest and neediest.load else None
-
-    @property
-    def tallest(self) -> FeatureFacts | None:
-        """The feature that needs the most rows."""
-        if len(self.features) == 1:
-            return self.features[0]
-        return max(self.by_name, key=lambda feature: feature.rows_needed or 0, default=None)
 
     @property
     def estimate_fits(self) -> bool:
@@ -206,23 +199,6 @@ class TableFacts(Facts):
     def takes_comments(self) -> bool:
         """Whether its file's syntax has comments."""
         return self.declared.span.source.suffix != ".json"
-
-    @property
-    def twin(self) -> TableFacts | None:
-        """Another declaration of this same table that disagrees with it on d, rows or s."""
-        for twin in self.declared.twins:
-            for key in ("d", "rows", "s"):
-                own, other = getattr(self.declared, key), getattr(twin, key)
-                if own and other and other.span and len({self.read(own), self.read(other)} - {None}) == 2:
-                    facts = TableFacts(twin, self.context)
-                    facts.tie = self.tie
-                    return facts
-        return None
-
-    @property
-    def backend(self) -> str | None:
-        """The backend's name, from its format or the settings."""
-        return self.runtime.name
 
     @property
     def d_multiple(self) -> int:
@@ -291,19 +267,3 @@ class TableFacts(Facts):
         shape = (self.rows, self.d, self.element, self.runtime, optimizer)
         sparse = self.read(self.declared.sparse) is not False  # an unknown must not add to the bill
         return weights + memory.gradient_bytes(*shape, sparse) + memory.state_bytes(*shape)
-
-    @property
-    def trained_rows(self) -> int | None:
-        """The rows of the trained weights that were inspected."""
-        return self.declared.trained.rows if self.declared.trained else None
-
-    @property
-    def trained_d(self) -> int | None:
-        """Their width."""
-        return self.declared.trained.d if self.declared.trained else None
-
-    @property
-    def rank(self) -> int | None:
-        """The rank that holds 99.9% of their variance, while the table still has their shape."""
-        trained = self.declared.trained
-        return trained.rank if trained and trained.d == self.d and self.rows in (None, trained.rows) else None

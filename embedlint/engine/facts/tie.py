@@ -39,6 +39,8 @@ class TieFacts(Facts):
         self.has_role, self.d_step = bool(first.role), first.d_step
         for member in members:
             member.tie = self
+            if member.twin:
+                member.twin.tie = self
         if len(members) > 1:
             self._combine(members)
         self.headroom = self.neediest.headroom if self.min_d and self.d else None

@@ -4,25 +4,28 @@ from collections.abc import Iterator
 from typing import Any
 
 from embedlint.model import UNKNOWN, Value
-from embedlint.readers import values
-from embedlint.readers.native.keys import ALL_KEYS, FEATURE_KEYS, LENGTH_FIELDS, TABLE_KEYS, Key, Keys, convert
+from embedlint.readers.native.keys import ALL_KEYS, FEATURE_KEYS, LENGTH_FIELDS, TABLE_KEYS, Key, Keys, plain_converters
+from embedlint.readers.values import items, parsed
 from embedlint.source import INVALID_INPUT, UNKNOWN_KEY, Problem, Span, shown
 from embedlint.spec.located import plain, said_twice
 from embedlint.spec.validate import Invalid, validate_field
-from embedlint.syntax.tree import Mapping, Node, Scalar, Sequence, is_unknown, through
+from embedlint.syntax.tree import MISSING, NULLS, Mapping, Node, Scalar, Sequence, is_unknown, through
 
+_NONE = frozenset({"none", "None", "NONE"})
+_NO_VALUE = NULLS | _NONE | {MISSING}
+_COMMON_FIELDS = frozenset({"name", "n", "k", "t", "table"})
 _DENSE_TYPES = ("dense", "numeric")
 
 
 class Entry:
     __slots__ = ("broken", "is_table", "listed", "name", "name_span", "opaque", "problems", "span", "values")
 
-    def __init__(self, name: Scalar, span: Span, is_table: bool, problems: list[Problem]) -> None:
+    def __init__(self, name: Scalar, span: Span, is_table: bool) -> None:
         self.name = name.text
         self.name_span = name
         self.span = span
         self.is_table = is_table
-        self.problems = problems
+        self.problems: list[Problem] = []
         self.values: dict[str, Value[Any]] = {}
         self.listed: list[Value[str]] = []  # the features that a table lists
         self.broken = False
@@ -40,43 +43,49 @@ class Entry:
                 example = "{d: 64}" if self.is_table else "{n: 1M, k: 10}"
                 self.report(Problem(self.name_span, f"{shown(self.name)} needs a mapping, such as {example}."))
             return
+        # Nearly every entry has only plain keys with plain values, which need none of the checks in `_read_closely`.
+        plain_keys, values = plain_converters(self.is_table), self.values
+        pairs = body.entries()
+        try:
+            for key, node in pairs:
+                field, convert = plain_keys[key.text]
+                if type(node) is not Scalar or node.tag or node.text in _NO_VALUE or "$" in node.text:
+                    break
+                values[field] = Value(convert(node.text), node)
+        except (KeyError, ValueError):
+            pass
+        if len(values) < len(pairs) or not (self.is_table or _is_consistent(values)):
+            values.clear()
+            self._read_closely(body)
+
+    def _read_closely(self, body: Mapping) -> None:
         keys = TABLE_KEYS if self.is_table else ALL_KEYS
         written: dict[str, Scalar] = {}
         previous: Node = body
         for key, node in body.entries():
-            if not (known := keys.get(key.text) or keys.find(key.text)):
+            if not (known := keys.find(key.text)):
                 self._read_stray_key(key, previous, keys)
-            elif known.field not in written:
+            elif (first := written.get(known.field)) and not _overrides(body, key, first):
+                self.report(said_twice(key, first))
+            else:
                 written[known.field] = key
                 self._read_value(known, key, node)
-            elif not (body.merges and self._overrides(body, key, written, known, node)):
-                self.report(said_twice(key, written[known.field]))
             previous = node
         if not self.is_table:
             self._check_together(written)
-
-    def _overrides(self, body: Mapping, key: Scalar, written: dict[str, Scalar], known: Key, node: Node) -> bool:
-        """An entry's own key replaces a merged one in another letter case, as it does in the same case."""
-        first = written[known.field]
-        if first.text.lower() != key.text.lower() or any(own is first for own, _ in body.pairs):
-            return False
-        written[known.field] = key
-        self._read_value(known, key, node)
-        return True
 
     def _read_value(self, known: Key, key: Scalar, node: Node) -> None:
         field = known.field
         try:
             if field == "description":
                 return
-            if node.tag or (type(node) is Scalar and is_unknown(node)):
+            if is_unknown(node):
                 self.values[field] = Value(None, node)
-            elif type(node) is Scalar and field != "features":
-                if not (known.optional and (node.is_null or (node.text.lower() == "none" and field != "table"))):
-                    self.values[field] = Value(convert(known, key.text, None if node.is_null else node.text), node)
-            else:
+            elif not isinstance(node, Scalar) or field == "features":
                 validate_field(known.model, field, key.text, plain(node))
-                self.listed = [values.parsed(item, str) for item in values.items(node)]
+                self.listed = [parsed(item, str) for item in items(node)]
+            elif not (known.optional and (node.is_null or (node.text in _NONE and field != "table"))):
+                self.values[field] = Value(validate_field(known.model, field, key.text, plain(node)), node)
         except Invalid as invalid:
             self.values[field] = Value(None, node)
             self.report(Problem(node if node.end > node.start else key, str(invalid)))
@@ -119,19 +128,31 @@ class Entry:
             for field, key in written.items():
                 if field not in FEATURE_KEYS:
                     self._report_unknown(key, "It is a table's key: move it to the table, or give this feature a `d`.")
-        if len(written) > 1 and len(lengths := [f for f in LENGTH_FIELDS if f in self.values and f in written]) > 1:
+        if len(lengths := [f for f in LENGTH_FIELDS if f in self.values and f in written]) > 1:
             first, second = sorted((written[field] for field in lengths), key=lambda key: key.start)[:2]
             message = f"{shown(first.text)} and {shown(second.text)} both give the length of a lookup."
             self.report(Problem(second, message, "Keep one of them.", related=(first, "first given here")))
             self.values["k"] = UNKNOWN
 
 
+def _is_consistent(feature: dict[str, Value[Any]]) -> bool:
+    """Whether `_check_together` has nothing to report."""
+    fields = feature.keys()
+    return fields <= _COMMON_FIELDS or (
+        ("d" in fields or fields <= FEATURE_KEYS.keys()) and len(fields & LENGTH_FIELDS) < 2
+    )
+
+
+def _overrides(body: Mapping, key: Scalar, first: Scalar) -> bool:
+    """An entry's own key replaces a merged one in another letter case, as it does in the same case."""
+    return first.text.lower() == key.text.lower() and not any(own is first for own, _ in body.pairs)
+
+
 def read_entries(section: Node, is_table: bool, problems: list[Problem], dense: set[str]) -> list[Entry]:
     """Adds the names of the entries that it passes over to `dense`."""
     entries: dict[str, Entry] = {}
     for name, span, body in _named_bodies(section, problems):
-        own_problems: list[Problem] = []
-        entry = Entry(name, span, is_table, own_problems)
+        entry = Entry(name, span, is_table)
         entry.read(body)
         if (kind := entry.values.get("type")) and str(kind.value).lower() in _DENSE_TYPES:
             dense.add(entry.name)
@@ -142,13 +163,13 @@ def read_entries(section: Node, is_table: bool, problems: list[Problem], dense: 
             first.broken = True
         else:
             entries[entry.name] = entry
-            problems += own_problems
+            problems += entry.problems
     return list(entries.values())
 
 
 def _named_bodies(section: Node, problems: list[Problem]) -> Iterator[tuple[Scalar, Span, Node]]:
     if isinstance(section, Mapping):
-        yield from ((name, through(name, body), body) for name, body in section.entries())
+        yield from [(name, through(name, body), body) for name, body in section.entries()]
     elif isinstance(section, Sequence):
         for item in section.items:
             pairs = item.entries() if isinstance(item, Mapping) else []

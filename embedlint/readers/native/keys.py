@@ -1,11 +1,12 @@
 """The keys of features and tables, taken from the pydantic models, and what each one sets."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 from embedlint.model import NO, SUM, UNKNOWN, YES, Feature, Table, Value
 from embedlint.readers.values import set_mean_length, set_padding_length
-from embedlint.spec.validate import fields_of, spellings, validate_field
+from embedlint.spec.validate import field_validator, fields_of, spellings
 from embedlint.spelling import fold, is_typo
 
 LENGTH_FIELDS = ("k", "max_k", "max_len", "pooling_factor")
@@ -42,16 +43,18 @@ TABLE_KEYS = Keys("Table")
 ALL_KEYS = Keys("Table", "Feature")
 
 
-@lru_cache(maxsize=4096)
-def convert(key: Key, written: str, text: str | None) -> Any:
-    """Raises Invalid."""
-    return validate_field(key.model, key.field, written, text)
+@cache
+def plain_converters(is_table: bool) -> dict[str, tuple[str, Callable[[str], Any]]]:
+    """By exact spelling, each key that holds one value: its field and its validator."""
+    keys = TABLE_KEYS if is_table else ALL_KEYS
+    single = {spelling: key for spelling, key in keys.items() if key.field != "features"}
+    return {spelling: (key.field, field_validator(key.model, key.field)) for spelling, key in single.items()}
 
 
 def set_feature_values(feature: Feature, values: dict[str, Value[Any]]) -> None:
     """`values` may hold a table's fields too, which are passed over."""
     for field, value in values.items():
-        if field in ("n", "t", "hashed", "pooling", "repeats", "k"):
+        if field in {"n", "t", "hashed", "pooling", "repeats", "k"}:
             setattr(feature, field, value)
     if "k" in values:
         feature.at_most = False
@@ -74,7 +77,7 @@ def _set_max_len(feature: Feature, values: dict[str, Value[Any]]) -> None:
 
 def set_table_values(table: Table, values: dict[str, Value[Any]]) -> None:
     for field, value in values.items():
-        if field in ("d", "s", "rows", "reserved", "padding_idx", "output", "sparse"):
+        if field in {"d", "s", "rows", "reserved", "padding_idx", "output", "sparse"}:
             setattr(table, field, value)
         elif field in ("tie", "role"):
             setattr(table, field, value.value)
