@@ -20,9 +20,9 @@ def files(folder: Path, random: Random, scale: int) -> None:
 
 def findings(folder: Path, random: Random, scale: int) -> None:
     """Each has a fix to verify against one tie and one budget, and every other one is suppressed."""
-    comments = ("", "  # embedlint: ignore[under-provisioned]")
+    ties, comments = (None, "shared", "shared"), ("", "  # embedlint: ignore[under-provisioned]")
     entries = (
-        f"  f{at}: {{n: {random.randint(10**5, 10**6)}, k: 100, d: 8, tie: {(at % 3 and 'all') or at}}}{comments[at % 2]}\n"
+        f"  f{at}: {{n: {random.randint(1, 9)}M, k: 100, d: 8, tie: {ties[at % 3] or at}}}{comments[at % 2]}\n"
         for at in range(1_000 * scale)
     )
     (folder / "model.yaml").write_text("embedlint: {budget: 1PiB}\nfeatures:\n" + "".join(entries))

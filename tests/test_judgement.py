@@ -70,7 +70,10 @@ def test_settings_cannot_make_a_guess_block(project):
 
 
 def test_only_deciding_values_make_a_finding_assumed(project):
-    model = "features: {stated: {n: 1M, k: 100}, guessed: {n: 1M, max_len: 900}}\ntables: {t: {d: 8, rows: 9, features: [stated, guessed]}}"
+    model = """
+        features: {stated: {n: 1M, k: 100}, guessed: {n: 1M, max_len: 900}}
+        tables: {t: {d: 8, rows: 9, features: [stated, guessed]}}
+    """
     under, rows = project.check(model).findings
     assert (under.severity, under.feature, rows.severity) == ("error", "stated", "error")
     assert "assumes" not in under.message + rows.message

@@ -123,11 +123,11 @@ class _Builder:
     def _container(self, opening: Any, closing: Any, items: list[Node]) -> Node:
         # A block's closing event stands at the next token, past any comments.
         end = closing.end_mark.index if opening.flow_style or not items else items[-1].end
-        tag = opening.tag and _own_tag(opening)
+        start, tag = opening.start_mark.index, opening.tag and _own_tag(opening)
         if type(opening) is yaml.SequenceStartEvent:
-            return Sequence(self.source, opening.start_mark.index, end, items, tag)
+            return Sequence(self.source, start, end, items, tag)
         pairs: list[Pair] = []
-        node = Mapping(self.source, opening.start_mark.index, end, pairs, tag)
+        node = Mapping(self.source, start, end, pairs, tag)
         alternating = iter(items)
         for key in alternating:
             value = next(alternating)

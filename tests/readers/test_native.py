@@ -14,8 +14,10 @@ def only(result):
     "text",
     [
         "features: {a: {n: 1M, k: 100, table: t}}\ntables: {t: {d: 16, s: 8}}",
-        "Sparse_Features: [{Name: a, Vocab_Size: '1,000,000', HOTNESS: '100', embedding: t}]\nembeddings: [{name: t, dim: 16, dtype: INT8}]",
-        "model: {inner: {features: {a: {cardinality: 1e6, k: 100}}, embedding_tables: {t: {embeddingDim: 16, bits: 8, feature: a}}}}",
+        "Sparse_Features: [{Name: a, Vocab_Size: '1,000,000', HOTNESS: '100', embedding: t}]\n"
+        "embeddings: [{name: t, dim: 16, dtype: INT8}]",
+        "model: {inner: {features: {a: {cardinality: 1e6, k: 100}},\n"
+        "  embedding_tables: {t: {embeddingDim: 16, bits: 8, feature: a}}}}",
         "x: &x {d: 16}\nfeatures: [{a: {n: 10**6, k: 100, table: t}}]\ntables: {t: {<<: *x, s: torch.int8}}",
         "w: {v: [16]}\nfeatures: {a: {n: 1M, k: 100, table: t, d: '${w.v.0}', s: !!int 8}, age: {type: dense}}",
         "other: 1\n---\nfeatures: {a: {n: 1M, k: 100, table: t, d: 16, s: 8, max_k: null, x-own: 1, description: [a]}}",
