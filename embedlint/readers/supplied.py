@@ -26,10 +26,12 @@ def supply_from_comments(models: list[Model], workspace: Workspace) -> None:
         own = {feature: comments.on(feature.span) for feature in model.features}
         for table in model.tables:
             on_table = comments.on(table.span)
+            # A feature's own comment speaks for its table too, but not for the table's other features.
+            claimed = {value for feature in table.features for value in own[feature].values()}
+            for_all = {field: value for field, value in on_table.items() if value not in claimed}
             for feature in table.features:
-                # A feature's own comment speaks for its table too, and outranks the table's for the feature.
                 _supply_table(table, own[feature])
-                _supply_feature(feature, on_table | own[feature])
+                _supply_feature(feature, for_all | own[feature])
             _supply_table(table, on_table)
         for feature in model.tableless:
             _supply_feature(feature, own[feature])

@@ -206,3 +206,8 @@ def test_a_comment_is_never_dropped_in_silence(project, comment, finding):
 
 def test_a_comment_on_no_declaration(project):
     assert project.findings("x: 1  # embedlint: k=5\nfeatures:\n  a: {n: 500, d: 4}\n") == ["unknown-key warning 1"]
+
+
+def test_a_comment_on_one_feature_of_a_shared_table_is_not_for_the_others(project):
+    result = project.check("features:\n  a: {n: 1M, d: 64, table: t}  # embedlint: k=9\n  b: {n: 1M, table: t}\n")
+    assert [feature.k for feature in result.tables[0].features] == [9, 1]
