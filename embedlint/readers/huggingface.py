@@ -16,7 +16,7 @@ _TABLE_WIDTHS = ("word_embed_proj_dim", "input_embedding_size", "embedding_size"
 _TEXT_PARTS = ("text_config", "llm_config", "language_config")
 # These carry a `vocab_size` that is left over, or that sizes an output layer.
 _OTHER_PARTS = re.compile("vision|image|audio|qformer|projector|semantic|_head|_dict$")
-_NO_TABLE = re.compile("wav2vec2|hubert|wavlm|unispeech|sew|data2vec-audio|beit|.*_ctc$")
+_NO_TABLE = re.compile("wav2vec2|hubert|wavlm|unispeech|sew|data2vec-audio|beit|.*_(ctc|qformer|vision|audio)$")
 _EXTRA_ROWS = {"mllama_text_model": 8, "moshi": 1, "musicgen_decoder": 1, "musicgen_melody_decoder": 1}
 # These hand `pad_token_id` to nn.Embedding, which refuses one outside the table. GPT-2, T5 and others never do.
 _PADS_ITS_TABLE = re.compile(
@@ -72,7 +72,7 @@ def _table(config: Mapping, name: str, s: Value[DType]) -> Table:
     table = Table(name, config, vocabulary or config, _width(config), s, rows, role="backbone")
     table.padding_idx = _padding(config)
     table.special_ids = tuple(
-        (key, _used_as_input(key, token)) for key in _SPECIAL_IDS for token in values.items(config.get(key))
+        (key, _used_as_input(token)) for key in _SPECIAL_IDS for token in values.items(config.get(key))
     )
     values.feature_of(table, name.removesuffix("tokens") + "input_ids")
     return table
@@ -94,10 +94,10 @@ def _padding(config: Mapping) -> Value[int]:
     token = config.get("pad_token_id")
     if _PADS_ITS_TABLE.fullmatch(_model_type(config)) and not config.get("auto_map"):
         return values.count(token)
-    return _used_as_input("pad_token_id", token)
+    return _used_as_input(token)
 
 
-def _used_as_input(key: str, token: Node | None) -> Value[int]:
+def _used_as_input(token: Node | None) -> Value[int]:
     """The model loads whatever this id is, and fails only if it is looked up. A negative one means "none"."""
     index = values.count(token).value
-    return UNKNOWN if index is None or index < 0 else Value(index, token, f"`{key}` is ever fed to the model")
+    return UNKNOWN if index is None or index < 0 else Value(index, token, "that token is ever fed to the model")

@@ -1,0 +1,194 @@
+import json
+
+import pytest
+
+import embedlint
+
+DATASETS = """\
+shop:
+  data_root: ../data/
+  data_format: parquet
+  rebuild_dataset: false
+  feature_cols:
+  - {name: row, active: true, dtype: int, type: meta}
+  - {name: [user, item], active: true, dtype: str, type: categorical, vocab_size: 90000}
+  - {name: old, active: false, dtype: str, type: categorical, vocab_size: 10}
+  - {name: price, active: true, dtype: float, type: numeric}
+  - {name: seen, active: true, dtype: str, type: sequence, max_len: 100, vocab_size: 90000, share_embedding: item}
+"""
+MODELS = """\
+Base:
+  model_root: ./checkpoints
+one:
+  model: DeepFM
+  dataset_id: shop
+  embedding_dim: 16
+  seed: 1
+two:
+  model: DeepFM
+  dataset_id: shop
+  embedding_dim: 16
+  seed: 2
+template:
+  model: DeepFM
+  dataset_id: TBD
+  embedding_dim: 4
+"""
+TUNER = """\
+base_config: ./config/
+base_expid: template
+dataset_id: shop
+tuner_space:
+  embedding_dim: [8, 64]
+  seed: [1, 2, 3]
+"""
+UNLISTED = "shop: {data_root: ../data/, data_format: npz}\n"
+SPECS = {
+    "item": {"type": "categorical", "vocab_size": 500, "padding_idx": 0},
+    "seen": {"type": "sequence", "vocab_size": 500, "max_len": 9, "share_embedding": "item"},
+}
+FEATURE_MAP = {"dataset_id": "shop", "num_fields": 2, "features": [{name: spec} for name, spec in SPECS.items()]}
+
+
+def experiment(model="DeepFM", **keys):
+    keys = {"model": model, "dataset_id": "shop", "embedding_dim": 64, **keys}
+    return "run:\n" + "".join(f"  {key}: {value}\n" for key, value in keys.items())
+
+
+def check(project, models=MODELS, datasets=DATASETS, **options):
+    project.write("config/dataset_config.yaml", datasets)
+    return project.check(models, "config/model_config.yaml", **options)
+
+
+def tables(result):
+    return [(table.name, table.rows, table.d, *(each.k for each in table.features)) for table in result.tables]
+
+
+def findings(result):
+    return [f"{finding.rule} {finding.severity} {finding.line}" for finding in result.findings]
+
+
+def test_experiments_that_build_the_same_tables_get_one_finding(project):
+    result = check(project)
+    assert tables(result) == [("user", 90000, 16, 1), ("item", 90000, 16, 1, 100)]
+    assert findings(result) == ["under-provisioned warning 6"]
+
+
+def test_a_budget_applies_to_each_experiment(project):
+    models = experiment() + experiment(embedding_dim=65).replace("run:", "wider:")
+    assert findings(check(project, models, budget=2 * 90000 * 65 * 4)) == []
+    assert findings(check(project, models, budget=2 * 90000 * 64 * 4)) == ["over-budget error 8"]
+
+
+@pytest.mark.parametrize("named", ["config/model_config.yaml", "config/dataset_config.yaml", "data", "."])
+def test_any_file_checks_the_set_once(project, named):
+    project.write("data/shop/feature_map.json", json.dumps(FEATURE_MAP))
+    check(project, datasets=UNLISTED)
+    assert tables(embedlint.report(named)) == [("item", 500, 16, 1, 1)]
+
+
+def test_configs_may_be_folders(project):
+    project.write("model_config/base.yaml", "Base: {embedding_dim: 64, model: DCN}")
+    project.write("model_config/runs.yaml", "run: {dataset_id: shop, model: DIN}")
+    assert tables(project.check(DATASETS, "dataset_config/shop.yaml"))[0] == ("user", 90000, 64, 1)
+
+
+def test_a_version_1_map(project):
+    specs = SPECS | {"seen": SPECS["seen"] | {"encoder": "MaskedSumPooling"}}
+    project.write("config/feature_map.json", json.dumps({"dataset_id": "shop", "feature_specs": specs}))
+    assert tables(check(project, datasets=UNLISTED)) == [("item", 500, 16, 1, 9)]
+
+
+def test_the_map_of_another_data_set_is_not_used(project):
+    project.write("config/feature_map.json", json.dumps(FEATURE_MAP | {"dataset_id": "other"}))
+    result = check(project, datasets=UNLISTED)
+    assert (tables(result), result.summary.unresolved) == ([("shop/*", None, 16, 1)], 1)
+
+
+def test_a_data_set_alone_has_no_width(project):
+    assert tables(project.check(DATASETS, "dataset_config.yaml"))[0] == ("user", 90000, None, 1)
+
+
+def test_rows_come_from_the_data_unless_a_comment_gives_them(project):
+    rebuilt = DATASETS.replace("  rebuild_dataset: false\n", "")
+    assert check(project, datasets=rebuilt).summary.unresolved == 2
+    supplied = rebuilt.replace("vocab_size: 90000}", "vocab_size: 90000}  # embedlint: rows=1M")
+    assert findings(check(project, datasets=supplied)) == ["under-provisioned warning 6"]
+
+
+@pytest.mark.parametrize(
+    ("encoder", "k", "unresolved"),
+    [("null", 1, 0), ("layers.MaskedSumPooling()", 100, 0), ("['nn.Linear(64, 8)']", 1, 0), ("Own()", 100, 1)],
+)
+def test_feature_specs_override_the_encoder(project, encoder, k, unresolved):
+    result = check(project, experiment(feature_specs=f"[{{name: seen, feature_encoder: {encoder}}}]"))
+    assert (tables(result)[1], result.summary.unresolved) == (("item", 90000, 64, 1, k), unresolved)
+
+
+def test_a_feature_whose_owner_is_left_out_has_its_own_table(project):
+    assert tables(check(project, experiment(use_features="!!python/tuple [seen]"))) == [("seen", 90000, 64, 100)]
+
+
+@pytest.mark.parametrize(
+    ("model", "spec", "rules"),
+    [
+        ("DeepFM", "name: user", ["mismatched-widths"]),
+        ("DCN", "name: user", []),
+        ("DeepFM", "name: user, feature_encoder: 'nn.Linear(8, 64)'", []),
+        ("DeepFM", "name: seen", []),
+    ],
+)
+def test_models_that_stack_fields_tie_their_widths(project, model, spec, rules):
+    result = check(project, experiment(model, feature_specs=f"[{{{spec}, embedding_dim: 8}}]"))
+    assert [finding.rule for finding in result.findings] == rules
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        ("category_processor: hash_bucket", [("a", 10, 64, 1)]),
+        ("category_processor: quantile_bucket, num_buckets: 70", [("a", 70, 64, 1)]),
+        ("vocab_size: 99, pretrained_emb: a.h5, pretrain_dim: 8", [("a", 99, 8, 1)]),
+        (
+            "vocab_size: 99, pretrained_emb: a.h5, pretrain_dim: 8, pretrain_usage: sum",
+            [("a", 99, 8, 1), ("a.id_embedding", 99, 64, 1)],
+        ),
+    ],
+)
+def test_buckets_and_pretrained_tables(project, column, expected):
+    datasets = f"shop: {{rebuild_dataset: false, feature_cols: [{{name: a, type: categorical, {column}}}]}}"
+    assert tables(check(project, experiment(), datasets)) == expected
+
+
+def test_logistic_regression_has_only_linear_weights(project):
+    result = check(project, experiment("LR", embedding_dim="null"))
+    assert ({table.d for table in result.tables}, result.findings) == ({1}, [])
+
+
+def test_a_tuner_tries_each_width(project):
+    check(project)
+    result = project.check(TUNER, "tuner.yaml")
+    assert [table.d for table in result.tables] == [8, 8, 64, 64]
+    assert findings(result) == ["under-provisioned warning 5"]
+
+
+def test_a_comment_silences_only_its_own_experiment(project):
+    models = MODELS.replace("16\n  seed: 1", "16  # embedlint: ignore[under-provisioned]\n  seed: 1")
+    assert findings(check(project, models)) == ["under-provisioned warning 11"]
+
+
+@pytest.mark.parametrize(("model", "after"), [("DeepFM", "8"), ("DCN", "16")])
+def test_a_fix_moves_every_experiment_but_only_tied_tables(project, model, after):
+    models = MODELS.replace("DeepFM", model)
+    check(project, models, DATASETS.replace("90000", "8").replace("max_len: 100", "feature_encoder: null"))
+    project.run("check", "config", "--fix", "--unsafe-fixes")
+    assert (project.folder / "config/model_config.yaml").read_text() == models.replace("16", after)
+
+
+def test_a_broken_file_of_the_set_is_reported(project):
+    (finding,) = check(project, datasets=DATASETS + "  - {name: [\n").findings
+    assert (finding.rule, finding.path) == ("invalid-config", "config/dataset_config.yaml")
+
+
+def test_other_files_with_a_dataset_id_hold_no_model(project):
+    assert not project.check("export: {dataset_id: sales, model: linear}\n", "model_config.yaml").tables
