@@ -1,0 +1,16 @@
+"""Every output format beside `json`, on 1,000 files."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Bench, Row
+from benchmarks.models import write_models
+from embedlint.output import CHECK_FORMATS, REPORT_FORMATS
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    write_models(bench.folder, bench.random, 1000)
+    for command, formats in (("check", CHECK_FORMATS), ("report", REPORT_FORMATS)):
+        times = bench.time({name: ["embedlint", command, "--output-format", name] for name in formats}, 3)
+        peer = times.pop("json")
+        for name, timing in times.items():
+            yield Row(f"`{command}` as {name}, 1,000 files", timing.seconds, "json", peer.seconds, 1.5)

@@ -1,0 +1,1 @@
+"""What changed in tables, bytes and findings between a git revision and the work tree."""

@@ -1,0 +1,113 @@
+"""Asking git, with only those commands that write nothing and start no hook, filter or pager."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+from embedlint.errors import EmbedlintError
+from embedlint.files import MAX_FILE_BYTES
+from embedlint.source import shown
+
+LINK, SUBMODULE = "120000", "160000"
+_FETCH_HINT = " This clone is shallow: fetch more history (`fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab)."
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+    repository: Repository
+
+
+class Repository:
+    def __init__(self, root: str, *options: str) -> None:
+        self.root = root
+        self._git = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *options]
+        self._readers: dict[int, subprocess.Popen[bytes]] = {}  # by process: a fork must not share its parent's pipes
+
+    @classmethod
+    def around_here(cls) -> Repository:
+        try:
+            return cls(os.path.realpath(cls("")._ask("rev-parse", "--show-toplevel").removesuffix("\n")))
+        except FileNotFoundError:
+            raise EmbedlintError("`embedlint diff` needs git, which is not on PATH") from None
+        except EmbedlintError as error:
+            raise EmbedlintError(f"`embedlint diff` must run in the work tree of a git repository. {error}") from None
+
+    @classmethod
+    def at(cls, folder: str) -> Repository:
+        return cls(folder, "-C", folder, "--git-dir=.git", "--work-tree=.")
+
+    def commit(self, ref: str, merge_base: bool) -> str:
+        try:
+            commit = self._ask("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}").strip()
+        except EmbedlintError:
+            raise EmbedlintError(f"{shown(ref)} is not a commit in this repository.{self._hint(ref)}") from None
+        try:
+            return self._ask("merge-base", commit, "HEAD").strip() if merge_base else commit
+        except EmbedlintError:
+            raise EmbedlintError(f"{shown(ref)} and HEAD have no commit in common.{self._hint('')}") from None
+
+    def _hint(self, ref: str) -> str:
+        if os.path.exists(ref):
+            return " The revision comes before the paths: `embedlint diff HEAD PATH`."
+        if ".." in ref:
+            return " Name one revision; --merge-base compares with the commit at which HEAD left it."
+        if self._ask("rev-parse", "--is-shallow-repository").strip() == "true":
+            return _FETCH_HINT
+        return "" if self._ask("rev-list", "--all", "--max-count=1") else " It has no commits yet."
+
+    def entries(self, commit: str) -> Iterator[tuple[str, Entry]]:
+        """By absolute path."""
+        for line in self._ask("ls-tree", "-r", "-z", "--full-tree", commit).split("\0")[:-1]:
+            details, _, name = line.partition("\t")
+            mode, _, object_id = details.split()
+            yield self._path(name), Entry(mode, object_id, self)
+
+    def left_out(self) -> set[str]:
+        """The files that a sparse checkout does not put on disk."""
+        lines = self._ask("ls-files", "-t", "-z", "--full-name", ":/").split("\0")
+        return {self._path(line[2:]) for line in lines if line.startswith("S")}
+
+    def read(self, object_id: str) -> bytes:
+        """At most one byte past the limit, as from the disk. Raises OSError."""
+        questions, answers = self._pipes()
+        questions.write(f"{object_id}\n".encode())
+        questions.flush()
+        header = answers.readline().split()
+        if len(header) != 3:
+            self.close()
+            raise OSError(0, f"git does not have object {object_id}")
+        size = int(header[2])
+        data = answers.read(min(size, MAX_FILE_BYTES) + 1)
+        if size > MAX_FILE_BYTES:
+            self.close()
+        return data[:size]
+
+    def close(self) -> None:
+        if reader := self._readers.pop(os.getpid(), None):
+            with reader:
+                reader.kill()
+
+    def _pipes(self) -> tuple[IO[bytes], IO[bytes]]:
+        if os.getpid() not in self._readers:
+            self._readers[os.getpid()] = subprocess.Popen(
+                [*self._git, "cat-file", "--batch"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+        reader = self._readers[os.getpid()]
+        assert reader.stdin and reader.stdout
+        return reader.stdin, reader.stdout
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self.root, name.replace("/", os.sep))
+
+    def _ask(self, *arguments: str) -> str:
+        done = subprocess.run([*self._git, *arguments], stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        if done.returncode:
+            raise EmbedlintError(f"git says: {' '.join(os.fsdecode(done.stderr).split())}")
+        return os.fsdecode(done.stdout)

@@ -1,0 +1,124 @@
+"""A commit's files, standing in for the disk."""
+
+import errno
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+from embedlint import files
+from embedlint.diff.git import LINK, SUBMODULE, Entry, Repository
+from embedlint.errors import EmbedlintError
+from embedlint.syntax.workspace import Disk
+
+_MAX_LINKS = 40
+_ALGORITHMS = {40: "sha1", 64: "sha256"}  # by the length of an object's id
+
+
+class Revision(Disk):
+    """What lies outside the repository is read from the disk."""
+
+    def __init__(self, repository: Repository, commit: str, buffers: Mapping[str, bytes] | None = None) -> None:
+        super().__init__(buffers)
+        self.repository = repository
+        self._inside = os.path.join(repository.root, "")
+        self._here = os.getcwd()
+        self._entries: dict[str, Entry] = {}
+        self._repositories: list[Repository] = []
+        self._lost: tuple[str, ...] = ()  # the folders of submodules that lack their commit
+        self._load(repository, commit)
+        self._links = {path for path, entry in self._entries.items() if entry.mode == LINK}
+
+    def _load(self, repository: Repository, commit: str) -> None:
+        self._repositories.append(repository)
+        for path, entry in repository.entries(commit):
+            if entry.mode != SUBMODULE:
+                self._entries[path] = entry
+            elif os.path.exists(os.path.join(path, ".git")):
+                try:
+                    self._load(Repository.at(path), entry.id)
+                except EmbedlintError:
+                    self._lost += (os.path.join(path, ""),)
+
+    def close(self) -> None:
+        for repository in self._repositories:
+            repository.close()
+
+    def read(self, path: str) -> bytes:
+        real = self._resolve(path)
+        if self._is_foreign(real):
+            return super().read(real)
+        if entry := self._file(real):
+            # The disk is quicker than git, and a partial clone would have to fetch the object.
+            saved = _saved_copy(real, entry)
+            return entry.repository.read(entry.id) if saved is None else saved
+        why = "its submodule lacks that commit" if real.startswith(self._lost) else os.strerror(errno.ENOENT)
+        raise FileNotFoundError(errno.ENOENT, why, path)
+
+    def is_file(self, path: str) -> bool:
+        real = self._resolve(path)
+        return (
+            super().is_file(real) if self._is_foreign(real) or real.startswith(self._lost) else bool(self._file(real))
+        )
+
+    def names_in(self, folder: str) -> list[str]:
+        real = self._resolve(folder)
+        if self._is_foreign(os.path.join(real, "")):
+            return super().names_in(real)
+        return sorted(self._folders.get(real, ()))
+
+    def is_unchanged(self, path: str) -> bool:
+        real = self._resolve(path)
+        if self._is_foreign(real):
+            return True
+        entry = self._file(real)
+        return entry is not None and _saved_copy(path, entry) is not None
+
+    def files_under(self, folder: str) -> Iterator[str]:
+        real = os.path.join(self._resolve(folder), "")
+        return (os.path.normpath(os.path.join(folder, p[len(real) :])) for p in self._entries if p.startswith(real))
+
+    @cached_property
+    def _folders(self) -> dict[str, set[str]]:
+        names: dict[str, set[str]] = {}
+        for path in self._entries:
+            while path != self.repository.root:
+                path, name = os.path.split(path)
+                if path in names:
+                    names[path].add(name)
+                    break
+                names[path] = {name}
+        return names
+
+    def _is_foreign(self, real: str) -> bool:
+        return not real.startswith(self._inside) or real in self.buffers
+
+    def _file(self, real: str) -> Entry | None:
+        return None if real in self._links else self._entries.get(real)
+
+    def _resolve(self, path: str) -> str:
+        """Absolute, with the commit's own links followed. One that loops is left a link."""
+        path = os.path.normpath(os.path.join(self._here, path))
+        for _ in range(_MAX_LINKS if self._links and path not in self.buffers else 0):
+            link = path
+            while link.startswith(self._inside) and link not in self._links and link != self._inside:
+                link = os.path.dirname(link)
+            if link not in self._links:
+                break
+            entry = self._entries[link]
+            target = os.fsdecode(entry.repository.read(entry.id))
+            path = os.path.normpath(os.path.join(os.path.dirname(link), target) + path[len(link) :])
+        return path
+
+
+def _saved_copy(path: str, entry: Entry) -> bytes | None:
+    """The object's bytes, if the work tree has them there, with whichever line ends git gave it."""
+    if not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return None
+    data = files.read_bytes(path)
+    for form in (data, data.replace(b"\r\n", b"\n")) if b"\r" in data else (data,):
+        digest = hashlib.new(_ALGORITHMS[len(entry.id)], b"blob %d\0" % len(form), usedforsecurity=False)
+        digest.update(form)
+        if digest.hexdigest() == entry.id:
+            return form
+    return None

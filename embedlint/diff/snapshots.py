@@ -1,0 +1,90 @@
+"""One side's models and findings, cut down to what is compared so that they pass quickly between processes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from embedlint.results import Finding, TableReport
+from embedlint.run.one_file import Outcome
+
+FEATURE_FIELDS = ("name", "n", "k", "t", "hashed")
+FeatureShape = tuple[str, int | None, int | None, int | None, bool | None]
+Identity = tuple[str, int, str]
+
+
+class Shape(NamedTuple):
+    """A table, apart from where it is written."""
+
+    name: str
+    rows: int | None
+    d: int | None
+    s: int | None
+    dtype: str | None
+    reserved: int | None
+    bytes: int | None
+    training_bytes: int | None
+    size_assumed: bool
+    features: tuple[FeatureShape, ...]
+
+
+class Snapshot(NamedTuple):
+    """A model."""
+
+    path: str
+    name: str
+    shapes: tuple[Shape, ...]
+    places: dict[str, tuple[str, int]]  # each table's file and line
+    files: frozenset[str]  # all that were read for it
+
+
+@dataclass(slots=True)
+class Side:
+    models: dict[Identity, Snapshot] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)  # why each file of a model that yields no table does not
+    errors: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, path: str, outcome: Outcome) -> Side:
+        if outcome.error:
+            return cls(unread={path: outcome.error}, errors=[outcome.error])
+        side, files = cls(findings=list(outcome.findings)), frozenset(outcome.paths)
+        for tally in outcome.tallies:
+            if tally.reports:
+                home, _, name = tally.identity
+                places = {table.name: (table.path, table.line) for table in tally.reports}
+                side.models[tally.identity] = Snapshot(home, name, tuple(map(_shape, tally.reports)), places, files)
+        if not side.models and (fault := next((each for each in outcome.findings if each.required), None)):
+            side.unread = dict.fromkeys(files, f"{fault.path}:{fault.line}: {fault.message}")
+        return side
+
+    @classmethod
+    def merged(cls, parts: Iterable[Side]) -> Side:
+        """Each file of a joined set gives the whole set's models and findings, which count once."""
+        whole = cls()
+        for part in parts:
+            whole.models |= part.models
+            whole.findings += part.findings
+            whole.unread |= part.unread
+            whole.errors += part.errors
+        whole.models = dict(sorted(whole.models.items()))
+        unique = {(f.path, f.line, f.column, f.rule, f.table or "", f.message): f for f in whole.findings}
+        whole.findings = [unique[identity] for identity in sorted(unique)]
+        return whole
+
+    def readable_in(self, other: Side) -> list[Snapshot]:
+        """The models that the other side can be compared with. One that it could not read is not thereby absent."""
+        return [model for model in self.models.values() if other.unread.keys().isdisjoint(model.files)]
+
+    def share_with(self, other: Side) -> None:
+        """Equal tables become one object, which is sent once and compared at a glance."""
+        known = {shape: shape for model in other.models.values() for shape in model.shapes}
+        for identity, model in self.models.items():
+            self.models[identity] = model._replace(shapes=tuple(known.get(shape, shape) for shape in model.shapes))
+
+
+def _shape(t: TableReport) -> Shape:
+    features = tuple([(f.name, f.n, f.k, f.t, f.hashed) for f in t.features])
+    return Shape(t.name, t.rows, t.d, t.s, t.dtype, t.reserved, t.bytes, t.training_bytes, t.size_assumed, features)

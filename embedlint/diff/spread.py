@@ -1,0 +1,40 @@
+"""A function over many jobs, in forked processes."""
+
+import os
+import signal
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from embedlint.errors import EmbedlintError
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+# Starting the processes costs about as much as checking this many models.
+_JOBS_FOR_EACH_PROCESS = 40
+_inherited: list[Callable[[Any], Any]] = []
+
+
+def spread(work: Callable[[Job], Done], jobs: Sequence[Job], most_processes: int) -> list[Done]:
+    """`work` is inherited, not pickled, so it may hold anything."""
+    processes = min(most_processes, len(jobs) // _JOBS_FOR_EACH_PROCESS)
+    if processes < 2 or not hasattr(os, "fork"):
+        return list(map(work, jobs))
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(processes, get_context("fork"), _start, (work,))
+    try:
+        return list(pool.map(_work, jobs, chunksize=max(8, len(jobs) // (16 * processes))))
+    except BrokenProcessPool:
+        raise EmbedlintError("a worker process was killed; the machine may be out of memory") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(work: Callable[[Any], Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback of its own
+    _inherited.append(work)
+
+
+def _work(job: Any) -> Any:
+    return _inherited[0](job)

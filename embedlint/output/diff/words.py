@@ -1,0 +1,100 @@
+"""The wording that text and Markdown share. Users' text in it is in backticks, and not yet escaped."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from embedlint.diff.changes import Diff, Limit, TableChange
+from embedlint.diff.snapshots import FEATURE_FIELDS, Shape
+from embedlint.output.report.figures import size, whole
+from embedlint.source import shown
+from embedlint.units import format_bytes, plural
+
+_MOST_DETAILS = 4
+
+
+def revision(diff: Diff) -> str:
+    short = diff.commit[:10]
+    return shown(short) if diff.commit.startswith(diff.ref) else f"{shown(diff.ref)} ({short})"
+
+
+def signed(count: int) -> str:
+    return "+" * (count > 0) + format_bytes(count)
+
+
+def growth(change: TableChange, training: bool) -> list[str]:
+    return [signed(change.growth[at]) if change.growth else "?" for at in range(1 + training)]
+
+
+def counts_training(diff: Diff) -> bool:
+    return any(change.growth and change.growth.weights != change.growth.training for change in diff.tables)
+
+
+def details(change: TableChange, arrow: str) -> str:
+    if change.old and change.new:
+        listed = list(_differences(change.old, change.new, arrow))
+        more = len(listed) - _MOST_DETAILS
+        return ", ".join(listed[:_MOST_DETAILS]) + f", and {more:,} more" * (more > 0)
+    table = change.old or change.new
+    assert table
+    return f"{whole(table.rows)} x {whole(table.d)} {table.dtype or '?'}"
+
+
+def _differences(old: Shape, new: Shape, arrow: str) -> Iterator[str]:
+    if old.name != new.name:
+        yield f"renamed from {shown(old.name)}"
+    for key in ("rows", "d", "dtype", "reserved"):
+        if (was := getattr(old, key)) != (now := getattr(new, key)):
+            yield f"{key} {_value(was)} {arrow} {_value(now)}"
+    if old.features != new.features:
+        yield from _feature_differences(old, new, arrow)
+    if (old.rows, old.d, old.dtype) == (new.rows, new.d, new.dtype) and old.training_bytes != new.training_bytes:
+        yield f"memory {size(old.training_bytes)} {arrow} {size(new.training_bytes)}"
+
+
+def _feature_differences(old: Shape, new: Shape, arrow: str) -> Iterator[str]:
+    before, after = ({feature[0]: feature for feature in table.features} for table in (old, new))
+    yield from (f"no longer read by {shown(name)}" for name in before if name not in after)
+    for name, feature in after.items():
+        if name not in before:
+            yield f"now read by {shown(name)}"
+            continue
+        for key, was, now in zip(FEATURE_FIELDS, before[name], feature, strict=True):
+            if was != now and (key, was, now) != ("n", old.rows, new.rows):
+                yield f"{key} of {shown(name)} {_value(was)} {arrow} {_value(now)}"
+
+
+def _value(value: str | int | None) -> str:
+    return str(value).lower() if isinstance(value, str | bool) else whole(value)
+
+
+def consequences(change: TableChange) -> str:
+    checkpoint = {True: "breaks checkpoints", None: "may break checkpoints", False: ""}[change.breaks_checkpoint]
+    ids = {True: "remaps hashed ids", None: "may remap hashed ids", False: ""}[change.remaps_ids]
+    return ", ".join(filter(None, (checkpoint, ids, "size assumed" * change.size_assumed)))
+
+
+def tally(diff: Diff) -> str:
+    kinds = Counter(change.kind for change in diff.tables)
+    listed = [f"{kinds[kind]:,} {kind}" for kind in ("added", "removed", "resized", "changed") if kinds[kind]]
+    nothing = "No change was seen in the tables." if diff.unmeasured else "No table changed."
+    tables = f"Tables: {', '.join(listed)}." if listed else nothing
+    return f"{tables} Findings: {len(diff.new_findings):,} new, {len(diff.resolved_findings):,} resolved."
+
+
+def memory(diff: Diff) -> str:
+    sentences = [f"Weights: {signed(diff.growth.weights)}, to {format_bytes(diff.after.weights)}."]
+    if diff.after.training != diff.after.weights or diff.growth.training != diff.growth.weights:
+        sentences.append(f"In training: {signed(diff.growth.training)}, to {format_bytes(diff.after.training)}.")
+    if diff.unsized:
+        sentences.append(f"That leaves out {plural(diff.unsized, 'table')} of unknown size.")
+    return " ".join(sentences)
+
+
+def limit_sentence(diff: Diff, limit: Limit) -> str:
+    most, grown = f"the limit of {format_bytes(limit.bytes)}", max(diff.growth)
+    if limit.kept:
+        return f"{'The measured' if diff.unsized else 'The'} growth is within {most}."
+    if limit.kept is False:
+        return f"The growth of {format_bytes(grown)} is {format_bytes(grown - limit.bytes)} over {most}."
+    cause = "not all of it could be measured" if diff.unmeasured else "that rests on assumed sizes"
+    return f"It is unknown whether the growth is within {most}: {cause}."
