@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from embedlint.model import Model
 from embedlint.readers.layouts.mistakes import explain_absence, explain_typos
@@ -43,7 +44,8 @@ class LayoutReader:
         model.tables = settle(declared)
 
 
-class _AnyOf(NamedTuple):
+@dataclass(frozen=True)
+class _AnyOf:
     """Equal for equal layouts, so that all files of a run share one search for the configs that join them."""
 
     prefilters: tuple[Prefilter, ...]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from embedlint.model import Value
 from embedlint.readers.layouts.paths import Path, containers
 from embedlint.readers.layouts.shape import SIZE_FIELDS, Shape
 from embedlint.readers.layouts.tables import Entry, find_entries
@@ -16,7 +17,8 @@ def explain_typos(shape: Shape, entries: list[Entry]) -> None:
     marked = [entry for entry in entries if entry.is_marked]
     used = {path.steps[-1] for _, path in _paths(shape) if path.steps}
     for field, path in _paths(shape) if marked else ():
-        if not path.steps or any(entry.get(path) for entry in marked):
+        has_default = any(isinstance(choice, Value) for choice in shape.choices.get(field, ()))
+        if has_default or not path.steps or any(entry.get(path) for entry in marked):
             continue
         wanted, first = path.steps[-1], marked[0]
         keys = [key for key in _keys_beside(path, marked) if key not in used]

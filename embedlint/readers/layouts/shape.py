@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from embedlint.errors import EmbedlintError
 from embedlint.model import Value
 from embedlint.readers.layouts.paths import WILDCARDS, Path
-from embedlint.readers.native.keys import ALL_KEYS, LENGTH_FIELDS, convert
+from embedlint.readers.native.keys import ALL_KEYS, LENGTH_FIELDS
 from embedlint.source import Source, shown
 from embedlint.spec.scalars import POOLINGS, ROLES
-from embedlint.spec.validate import Invalid
+from embedlint.spec.validate import Invalid, validate_field
 from embedlint.spelling import is_typo
 from embedlint.syntax.workspace import PROTOTEXT_SUFFIXES
 
@@ -84,7 +84,7 @@ class Shape:
         if field in LABEL_FIELDS:
             return self._path(field, given) if isinstance(given, str) else Value(field if given is True else None)
         try:
-            return Value(convert(ALL_KEYS[field], field.replace("_", "-"), str(given)))
+            return Value(convert(field, str(given)))
         except Invalid as invalid:
             if not isinstance(given, str) or given[:1].isdigit() or _is_misspelt_value(field, given):
                 raise self.mistake(str(invalid)) from None
@@ -96,6 +96,11 @@ class Shape:
         if not text.strip() or any(step in WILDCARDS for step in path.steps[shared:]):
             raise self.mistake(f"{shown(text)} for `{field.replace('_', '-')}` does not name one key.")
         return path
+
+
+def convert(field: str, text: str) -> Any:
+    """As the native format reads that key. Raises Invalid."""
+    return validate_field(ALL_KEYS[field].model, field, field.replace("_", "-"), text)
 
 
 def _is_misspelt_value(field: str, text: str) -> bool:

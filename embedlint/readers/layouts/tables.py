@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from embedlint.model import UNKNOWN, Feature, Table, Value
 from embedlint.readers import values
 from embedlint.readers.layouts.paths import Path, follow, matches
-from embedlint.readers.layouts.shape import VALUE_FIELDS, Shape
-from embedlint.readers.native.keys import ALL_KEYS, convert, set_feature_values, set_table_values
+from embedlint.readers.layouts.shape import VALUE_FIELDS, Shape, convert
+from embedlint.readers.native.keys import set_feature_values, set_table_values
 from embedlint.readers.records.declared import Declared, Place
 from embedlint.spec.validate import Invalid
 from embedlint.syntax.tree import Mapping, Node, Scalar, Sequence
@@ -117,7 +117,7 @@ def _table(entry: Entry) -> Table:
 def _value(entry: Entry, field: str) -> Value[Any] | None:
     def parse(text: str) -> Any:
         with suppress(Invalid):
-            return convert(ALL_KEYS[field], field, text)
+            return convert(field, text)
         return None
 
     for choice in entry.shape.choices[field]:

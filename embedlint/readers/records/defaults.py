@@ -31,6 +31,11 @@ class _Entry(NamedTuple):
     is_choice: bool = False  # `group: option`, which an override may change
     overrides: bool = False
 
+    def package_in(self, parent: Package) -> Package:
+        """Unless the file has a header that says otherwise."""
+        group = self.group.strip("/").replace("/", ".")
+        return _package(parent, group if self.package is None else self.package, group)
+
 
 _SELF = _Entry("", None, ["_self_"])
 
@@ -41,16 +46,17 @@ class Plan:
     def __init__(self, head: Source, workspace: Workspace) -> None:
         self._workspace = workspace
         self._roots = list(folders_above(head.path))
-        self._overrides: dict[tuple[str, str | None], _Entry] = {}
-        self._chosen: set[tuple[str, str | None]] = set()
+        self._overrides: dict[tuple[str, Package], _Entry] = {}
+        self._chosen: set[tuple[str, Package]] = set()
         self._seen: set[str] = set()
         self.parts: list[Part] = []
         self.past_limit = False
-        self._add(head.path, _header(head) if _HEADER.match(head.text) else _own_package(head), ())
+        package = _header(head) if _HEADER.match(head.text) else _own_package(head)
+        self._add(head.path, package, ())
         # An experiment that is read alone overrides groups that only the config above it lists.
         for key, entry in list(self._overrides.items()):
             if key not in self._chosen:
-                self._add_options(entry, key[0], (), (head.path,))
+                self._add_options(entry, key[0], package, (head.path,))
         self.parts.reverse()
 
     def has_file(self, test: MayHold) -> bool:
@@ -66,7 +72,7 @@ class Plan:
         entries = self._entries(path)
         for entry in reversed(entries if _SELF in entries else [*entries, _SELF]):
             folder = self._folder_of(entry.group, path)
-            key = (folder, entry.package)
+            key = (folder, entry.package_in(package))
             if entry == _SELF:
                 self.parts.append(Part(path, package))
             elif entry.overrides:
@@ -82,8 +88,7 @@ class Plan:
             path = spelled_like(including[0], os.path.join(folder, name.removesuffix(".yaml") + ".yaml"))
             if self.past_limit or "\0" in path or not self._workspace.disk.is_file(path):
                 continue
-            group = entry.group.strip("/").replace("/", ".")
-            package = _package(parent, group if entry.package is None else entry.package, group)
+            package = entry.package_in(parent)
             source = self._source(path)
             if entry.package is None and source and _HEADER.match(source.text):
                 package = _header(source, package)

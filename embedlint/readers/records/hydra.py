@@ -6,7 +6,7 @@ from embedlint.model import Model
 from embedlint.readers.records.defaults import MAX_NESTING, MAX_PARTS, MayHold, Part, Plan, has_defaults
 from embedlint.readers.records.joins import Joins
 from embedlint.source import PastLimit, Source, Span, Unreadable
-from embedlint.syntax.tree import MAX_DEPTH, Mapping, Node, Pair, Scalar
+from embedlint.syntax.tree import MAX_DEPTH, MISSING, Mapping, Node, Pair, Scalar
 from embedlint.syntax.workspace import Workspace
 
 Build = Callable[[Node, list[Source], Model], None]  # fills in the model of a tree that is made from those files
@@ -76,7 +76,7 @@ def _merged(layers: list[Node]) -> Node:
     for layer in reversed(layers):
         if isinstance(layer, Mapping):
             mappings.insert(0, layer)
-        elif not (isinstance(layer, Scalar) and layer.text == "???"):
+        elif not (isinstance(layer, Scalar) and layer.text == MISSING):
             if not mappings:
                 return layer
             break

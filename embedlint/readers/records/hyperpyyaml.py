@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable
 
 from embedlint.syntax.references import UNKNOWN_TEXT, Resolver, Steps, text_of
-from embedlint.syntax.tree import Scalar
+from embedlint.syntax.tree import Mapping, Scalar
 
 _REFERENCE = re.compile(r"<([^<>]*)>")
 _MAX_LENGTH = 200
@@ -36,9 +36,11 @@ class Refs(Resolver):
             value = yield from self.look_up(reference, self.root, path.replace("]", "").split("["))
             value = None if dot else value  # an attribute of an object
             pieces[index] = text_of(value)
-        if _REFERENCE.fullmatch(reference.text):
-            return value
-        return self.result(reference, _calculated("".join(pieces)))
+        if not _REFERENCE.fullmatch(reference.text):
+            return self.result(reference, _calculated("".join(pieces)))
+        if isinstance(value, Mapping) and value.tag and reference.tag == "!ref":
+            self.reads[reference].clear()  # the same object again, which is no second user of its arguments
+        return value
 
 
 def _calculated(text: str) -> str:

@@ -21,7 +21,7 @@ def is_table(place: Place, call: Call) -> bool:
     if call.kind is not Kind.NO_CLASS:
         return call.kind in (Kind.TORCHREC, Kind.TORCHREC_BAG) or bool(call.get("feature_names"))
     in_tables = place.parent and place.parent.step == "tables" and call.get("name")
-    return bool(in_tables or call.get("feature_names") or call.get("data_type"))
+    return bool(in_tables or call.get("feature_names") or values.dtype(call.get("data_type"), UNKNOWN).value)
 
 
 def table(place: Place, call: Call) -> Table:

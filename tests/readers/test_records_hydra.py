@@ -1,0 +1,112 @@
+import pytest
+
+import embedlint
+
+TABLE = (
+    "emb:\n  _target_: torch.nn.Embedding\n  num_embeddings: ${data.items}\n  embedding_dim: 8\n  padding_idx: 150\n"
+)
+
+
+@pytest.fixture
+def conf(project):
+    project.write("conf/data/small.yaml", "items: 100")
+    project.write("conf/data/large.yaml", "items: 200")
+    project.write("conf/model/tower.yaml", TABLE)
+    project.write("conf/config.yaml", "defaults: [{data: small}, {model: tower}, _self_]")
+    return project
+
+
+def sizes(*paths):
+    result = embedlint.report(paths)
+    assert not result.errors
+    return [(table.rows, table.d) for table in result.tables]
+
+
+@pytest.mark.parametrize(
+    ("config", "rows"),
+    [
+        ("defaults: [{data: large}, {model: tower}]", 200),
+        ("defaults: [data/large, model/tower.yaml]", 200),
+        ("defaults: [{data: [large, small]}, {model: tower}]", 100),
+        ("defaults: [{data: small}, {model: tower}]\ndata: {items: 300}", 300),
+        ("defaults: [_self_, {data: small}, {model: tower}]\ndata: {items: 300}", 100),
+        ("defaults: [{data: small}, {model: tower}]\ndata:\n  items: ???", 100),
+        ("defaults: [{data: small}, {model: tower}, {override data: large}]", 200),
+        ("defaults: [{data: small}, {model: tower}, {experiment: big}]", 200),
+        ("defaults: [{data@other: large}, {model: tower}]\ndata: {items: '${other.items}'}", 200),
+        ("defaults: [{data@_global_: large}, {model: tower}]\ndata: {items: '${items}'}", 200),
+        ("defaults: [{model: nested}]", 400),
+        ("defaults: [schema, {optional data: none}, {logger: null}, {model: tower}, config]", None),
+    ],
+)
+def test_composition(conf, config, rows):
+    conf.write("conf/experiment/big.yaml", "# @package _global_\ndefaults: [{override /data: large}]")
+    conf.write("conf/model/nested.yaml", "defaults: [tower, {extra: more}]")
+    conf.write("conf/model/extra/more.yaml", "# @package data\nitems: 400")
+    conf.write("conf/config.yaml", config)
+    assert sizes("conf/config.yaml") == [(rows, 8)]
+
+
+def test_references_start_at_the_composed_root(conf):
+    conf.write("conf/model/tower.yaml", TABLE + "data: {items: 5}")
+    assert sizes("conf/model/tower.yaml") == [(100, 8)]
+
+
+@pytest.mark.parametrize("path", ["conf", "conf/config.yaml", "conf/data/small.yaml", "conf/model/tower.yaml"])
+def test_any_file_of_the_set_checks_it_once(conf, path):
+    result = embedlint.check([path, "conf/data/small.yaml"])
+    assert [(each.rule, each.path) for each in result.findings] == [("padding-out-of-range", "conf/model/tower.yaml")]
+    assert result.summary.tables == 1
+
+
+def test_a_file_that_is_not_joined_is_no_model(conf):
+    assert embedlint.check("conf/data/large.yaml", skip_unrecognized=True).summary.tables == 0
+
+
+def test_an_option_that_nothing_selects_follows_its_own_references(conf):
+    conf.write("conf/model/other.yaml", "width: 4\n" + TABLE.replace("8", "${model.width}"))
+    assert sizes("conf/model/other.yaml") == [(None, 4)]
+
+
+def test_an_experiment_is_read_with_the_groups_that_it_overrides(conf):
+    text = "# @package _global_\ndefaults: [{override /data: large}, {override /model: tower}]\n"
+    conf.write("conf/experiment/wide.yaml", text + "model: {emb: {embedding_dim: 16}}")
+    assert sizes("conf/experiment/wide.yaml") == [(200, 16)]
+
+
+def test_a_broken_joined_file_is_reported(conf):
+    conf.write("conf/data/small.yaml", "items: [")
+    for path in ("conf/config.yaml", "conf/data/small.yaml"):
+        (finding,) = embedlint.check(path, skip_unrecognized=True).findings
+        assert (finding.rule, finding.path) == ("invalid-config", "conf/data/small.yaml")
+
+
+def test_lists_that_multiply_are_refused(conf):
+    for index in range(30):
+        conf.write(f"conf/f{index}.yaml", f"defaults: [f{index + 1}@a, f{index + 1}@b]")
+    conf.write("conf/config.yaml", "defaults: [f0]\n" + TABLE)
+    (finding,) = embedlint.check("conf/config.yaml").findings
+    assert "limit of 1,000 files" in finding.message
+
+
+WIDE = "emb: {num_embeddings: 10, embedding_dim: 64}\n"
+
+
+@pytest.mark.parametrize(
+    ("config", "is_fixed"),
+    [
+        ("defaults: [{model: tower}]", True),
+        ("defaults: [{model: tower}]\nhead: ${model.emb.embedding_dim}", False),
+        ("defaults: [{model@a: tower}, {model@b: tower}]\nb: {emb: {num_embeddings: 1M}}", False),
+    ],
+)
+def test_a_fix_spares_readers_in_other_files(conf, config, is_fixed):
+    path = conf.write("conf/model/tower.yaml", WIDE)
+    conf.write("conf/config.yaml", config)
+    conf.run("check", "--fix", "--unsafe-fixes", path)
+    assert path.read_text() == (WIDE.replace("64", "10") if is_fixed else WIDE)
+
+
+def test_comments_work_in_a_joined_file(conf):
+    conf.write("conf/model/tower.yaml", "# embedlint: ignore[padding-out-of-range] for now\n" + TABLE)
+    assert embedlint.check("conf").findings == []
