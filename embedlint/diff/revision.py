@@ -74,9 +74,11 @@ class Revision(Disk):
         entry = self._file(real)
         return entry is not None and _saved_copy(path, entry) is not None
 
-    def files_under(self, folder: str) -> Iterator[str]:
+    def files_under(self, folder: str, suffixes: tuple[str, ...]) -> Iterator[str]:
         real = os.path.join(self._resolve(folder), "")
-        return (os.path.normpath(os.path.join(folder, p[len(real) :])) for p in self._entries if p.startswith(real))
+        for path in self._entries:
+            if path.startswith(real) and path.lower().endswith(suffixes):
+                yield os.path.join(folder, path[len(real) :])
 
     @cached_property
     def _folders(self) -> dict[str, set[str]]:

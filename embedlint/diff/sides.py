@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from embedlint.diff.revision import Revision
@@ -27,6 +28,10 @@ class PastProjects(Projects):
         super().__init__({**today.options, "disk": revision})
         self.faults: list[str] = []
         self._today = today
+
+    def differ_in(self, path: str) -> bool:
+        then, now = (side._read(path) if side.disk.is_file(path) else None for side in (self, self._today))
+        return then != now
 
     def _find(self, folder: str) -> Project:
         try:
@@ -71,32 +76,28 @@ class Sides:
         for path in deleted:
             if not (self.revision.is_file(path) or self.revision.names_in(path)):
                 raise EmbedlintError(f"there is no {path}, in the work tree or at the revision")
-        found = find_files([path for path in paths if path not in deleted], self.today, errors)
+        walked = find_files([path for path in paths if path not in deleted], self.today, errors)
+        found = {os.path.relpath(path): named for path, named in walked.items()}
         jobs = [Job(path, named, exists=True) for path, named in found.items()]
-        gone = dict.fromkeys((each for path in paths for each in self._gone_under(path, found)), False)
+        gone = dict.fromkeys((each for path in paths for each in self._gone_under(path)), False)
         gone |= {path: True for path in deleted if self.revision.is_file(path)}
         left_out = self.revision.repository.left_out() if gone else set()
         return jobs + [Job(path, named, False) for path, named in gone.items() if os.path.abspath(path) not in left_out]
 
-    def _gone_under(self, folder: str, found: dict[str, bool]) -> Iterator[str]:
+    def _gone_under(self, folder: str) -> Iterator[str]:
         """A file that is still there but no longer checked has freed no memory, so it is on neither side."""
-        for path in self.revision.files_under(folder):
-            if path in found or not path.lower().endswith(SUFFIXES) or os.path.isfile(path):
-                continue
+        for path in filterfalse(os.path.isfile, self.revision.files_under(folder, SUFFIXES)):
             walked = _NOT_SOURCE.isdisjoint(os.path.relpath(path, folder).split(os.sep))
             if walked and not self.past.of_file(path).excludes(path):
-                yield path
+                yield os.path.relpath(path)
 
     def _compare_settings(self, jobs: list[Job]) -> None:
         folders = {os.path.dirname(job.path) for job in jobs}
         paths = {side.of_folder(folder).path for side in (self.past, self.today) for folder in folders}
         if self.past.faults:
             self.remarks.append(f"today's settings stand in for the revision's, where {self.past.faults[0]}")
-        elif changed := sorted(path for path in paths if path and self._settings_differ(path)):
+        elif changed := sorted(path for path in paths if path and self.past.differ_in(path)):
             self.remarks.append(f"the settings in {', '.join(changed)} changed, and each side is judged by its own.")
-
-    def _settings_differ(self, path: str) -> bool:
-        return self.past.of_file(path).settings != self.today.of_file(path).settings
 
     def _check(self, job: Job) -> tuple[Side, Side]:
         path, insist = job.path, job.named and self._strict

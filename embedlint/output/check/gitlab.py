@@ -1,9 +1,9 @@
 """Findings as a GitLab Code Quality report."""
 
-import json
 from typing import Any
 
 from embedlint.output.ci import NOT_CHECKED, digest, fingerprints, repository_paths, with_help
+from embedlint.output.json_text import dump
 from embedlint.output.terminal import Terminal, escape
 from embedlint.results import Result
 
@@ -17,7 +17,7 @@ def render(result: Result, terminal: Terminal) -> str:
         _issue(each.rule, _SEVERITIES[each.severity], with_help(each, " "), identity, from_root(each.path), each.line)
         for each, identity in zip(result.findings, fingerprints(result.findings, from_root), strict=True)
     ]
-    return json.dumps(issues) + "\n"
+    return dump(issues)
 
 
 def _issue(rule: str, severity: str, description: str, fingerprint: str, path: str, line: int) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Findings as SARIF 2.1.0, with the fields that GitHub code scanning requires."""
 
-import json
 import os
 import re
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from urllib.parse import quote
 
 from embedlint import __version__
 from embedlint.output.ci import fingerprints, repository_paths, with_help
+from embedlint.output.json_text import dump
 from embedlint.output.terminal import Terminal, escape
 from embedlint.results import Finding, Location, Result, RuleInfo
 
@@ -29,7 +29,7 @@ def render(result: Result, terminal: Terminal) -> str:
         "columnKind": "unicodeCodePoints",
         "results": [_result(*pair, from_root) for pair in zip(result.findings, identities, strict=True)],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
+    return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(name: str, rule: RuleInfo) -> Json:

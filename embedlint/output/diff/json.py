@@ -1,12 +1,12 @@
 """Changes as JSON."""
 
-import json
 from typing import Any
 
 from embedlint.diff.changes import Diff, TableChange
 from embedlint.diff.snapshots import FEATURE_FIELDS, Shape
 from embedlint.output import JSON_VERSION
 from embedlint.output.check.json import as_json
+from embedlint.output.json_text import dump
 from embedlint.output.terminal import Terminal
 
 
@@ -31,7 +31,7 @@ def render(diff: Diff, terminal: Terminal) -> str:
         "within_limit": diff.limit and diff.limit.kept,
         "errors": diff.errors,
     }
-    return json.dumps(document) + "\n"
+    return dump(document)
 
 
 def _change(change: TableChange) -> dict[str, Any]:

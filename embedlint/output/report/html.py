@@ -1,6 +1,5 @@
 """Tables as one offline page. The figures are worded here; page/page.js draws them."""
 
-import json
 from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
@@ -8,6 +7,7 @@ from string import Template
 from typing import Any
 
 from embedlint import __version__
+from embedlint.output.json_text import dump
 from embedlint.output.report import figures
 from embedlint.output.report.text import describe_gap
 from embedlint.output.terminal import Terminal, escape
@@ -23,7 +23,7 @@ _LARGEST_NUMBER = 1e300  # JavaScript has no integers without bound
 def render(result: Result, terminal: Terminal) -> str:
     style, script = _part("page.css"), _part("elements.js") + _part("plot.js") + _part("page.js")
     # With no `<` in the data, nothing in it can close its element.
-    data = json.dumps(_data(result), separators=(",", ":")).replace("<", "\\u003c")
+    data = dump(_data(result)).replace("<", "\\u003c")
     hashes = {"style_hash": _hash(style), "script_hash": _hash(script)}
     return Template(_part("page.html")).substitute(hashes, style=style, script=script, data=data, version=__version__)
 
