@@ -33,7 +33,6 @@ def resembles(text: str) -> bool:
 
 
 def _models(text: Text) -> list[Model]:
-    from embedlint.readers.python.declarations import Declarer
     from embedlint.readers.python.literals import count_readers
     from embedlint.readers.python.models import assemble
     from embedlint.readers.python.statements import Program
@@ -41,6 +40,6 @@ def _models(text: Text) -> list[Model]:
 
     module = parse(text.source.text)
     program = Program(text, module)
-    wiring = Wiring(Declarer(text, program.survey), program.built)
+    wiring = Wiring(text, program.survey, program.built)
     count_readers(text, module, list(wiring.declarations.values()))
     return assemble(wiring)

@@ -18,15 +18,16 @@ from embedlint.readers.python.terms import (
     Imported,
     Instance,
     Items,
-    Label,
     Options,
     Partial,
     Term,
+    built_in,
     lend,
     length,
 )
 
 EXPECTS_FAILURE = re.compile(r"(?i)raises|assert_?\w*(?:error|fail)|xfail|expected_?failure")
+_STEPS_TO_BUILD = 20
 _CASTS = ("half", "bfloat16", "float", "double")
 _NAMESPACES = ("types.SimpleNamespace", "argparse.Namespace")
 
@@ -42,10 +43,14 @@ class Calls(Expressions):
             self.attribute_of(receiver, node.func) if isinstance(node.func, ast.Attribute) else self.evaluate(node.func)
         )
         arguments = self._arguments(node, name)
-        result = self._method(receiver, name, arguments, node) or self._call(callee.value, arguments, node)
-        if result is None and name not in HARMLESS:
-            for term in (*arguments.positional, *arguments.keywords.values()):
+        with self.within(place=self.place._replace(assumed=self.place.assumed or callee.assumed)):
+            result = self._method(receiver, name, arguments, node) or self._call(callee.value, arguments, node)
+        for term in (*arguments.positional, *arguments.keywords.values()):
+            if result is None and name not in HARMLESS:
                 lend(term, f"the call on line {node.lineno} does not change what it is passed")
+            if self.place.on_purpose:
+                for built in built_in(term):
+                    built.refused = True
         return result or OPAQUE
 
     def _arguments(self, node: ast.Call, name: str) -> Arguments:
@@ -57,7 +62,9 @@ class Calls(Expressions):
             is_open |= terms is None
             positional += terms if terms and not is_open else []
         for keyword in node.keywords:
-            with self.within(label=Label(keyword.arg) if keyword.arg and name == "dict" else self.label):
+            with self.within(
+                label=self.label._replace(text=keyword.arg) if keyword.arg and name == "dict" else self.label
+            ):
                 term = self.evaluate(keyword.value)
             if keyword.arg:
                 keywords[keyword.arg] = term
@@ -95,6 +102,8 @@ class Calls(Expressions):
             return arguments.keywords.get("default")
         if dotted in ("builtins.setattr", "builtins.vars") and isinstance(first.value, Holder):
             first.value.doubt = f"line {node.lineno} does not change it"
+        if dotted in ("builtins.exec", "builtins.globals"):
+            self.doubt_constants(node.lineno)
         if dotted != "builtins.len":
             self.steps -= sum(length(term) or 0 for term in arguments.positional)
         result = operations.call(dotted, node, arguments)
@@ -107,7 +116,9 @@ class Calls(Expressions):
             given["layers"] = self.own(operations.joined([given["layers"]] if "layers" in given else [], node))
         title = dotted.removesuffix(".from_pretrained").rpartition(".")[2]
         built = Built(constructor, title, given, arguments.open, node, self.place, self.label)
-        self.steps -= sum(length(term) or 0 for term in given.values() if isinstance(term.value, Items))
+        self.steps -= _STEPS_TO_BUILD + sum(
+            length(term) or 0 for term in given.values() if isinstance(term.value, Items)
+        )
         if not self.place.on_purpose:
             self.built.append(built)
         return Term(built, node)
@@ -142,6 +153,8 @@ class Calls(Expressions):
     def mutate(self, held: Items | Entries, method: str, given: list[Term], line: int) -> None:
         if not (isinstance(held, Items) and method in ("append", "extend") and given):
             held.forget()
+            for term in given:
+                lend(term, f"nothing changes what line {line} stores")
             return
         added = Term(Items(given[:1])) if method == "append" else given[0]
         self.steps -= length(added) or 0
@@ -175,5 +188,7 @@ def _record(kind: Class, arguments: Arguments) -> Term | None:
     """An instance of a class that, like a dataclass, takes its fields as arguments."""
     if arguments.open or len(arguments.positional) > len(kind.fields):
         return None
-    given = dict(zip(kind.fields, arguments.positional, strict=False)) | arguments.keywords
+    clause = f"`{kind.node.name}` takes its fields in the order in which they are written"
+    given = {name: term.assuming(clause) for name, term in zip(kind.fields, arguments.positional, strict=False)}
+    given |= arguments.keywords
     return Term(Instance(kind, {name: term for name, term in given.items() if name in kind.fields}))

@@ -82,8 +82,8 @@ _TORCHREC = {
 _KERAS = {
     "Embedding": Constructor(
         LAYER,
-        """input_dim:rows output_dim:d embeddings_initializer
-        * input_length:length input_shape:shape name dtype:policy trainable""",
+        """input_dim:rows output_dim:d embeddings_initializer embeddings_regularizer
+        * mask_zero input_length:length input_shape:shape name dtype:policy trainable""",
     ),
     "Input": Constructor(INPUT, "shape batch_size * batch_shape:shape dtype:id_type", id_type="fp32"),
     "InputLayer": Constructor(

@@ -1,17 +1,18 @@
 """One constructor call to one table."""
 
+import ast
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from embedlint.dtypes import DType, parse_dtype
-from embedlint.model import FULL_PRECISION, NO, ONE, UNKNOWN, UNPOOLED, YES, Feature, Table, Value
+from embedlint.model import FULL_PRECISION, NO, ONE, UNKNOWN, UNPOOLED, YES, ZERO, Feature, Table, Value
 from embedlint.readers.python import catalog
 from embedlint.readers.python.survey import Survey
 from embedlint.readers.python.terms import OPAQUE, Built, Imported, Term, built_in, elements, length, truth, worked_out
 from embedlint.readers.python.text import Text
-from embedlint.readers.values import feature_of
+from embedlint.readers.values import feature_of, plus
 from embedlint.source import Span
 from embedlint.spec import scalars
 
@@ -25,10 +26,16 @@ class Declaration:
     table: Table
     named: bool  # it has a name of its own, so another of that name replaces it
     sizes: list[Term] = field(default_factory=list)  # those of its values that a fix might rewrite
+    alone: bool = False  # never shared by name
+    models: set[Built] = field(default_factory=set)  # the DeepCTR models that it is passed to
 
 
 def text_of(term: Term) -> str | None:
     return term.value if isinstance(term.value, str) and term.value else None
+
+
+def assuming(size: Value[int], clause: str) -> Value[int]:
+    return Value(size.value, size.span, size.assumed or clause, size.derived)
 
 
 def surely(term: Term, answer: bool) -> bool:
@@ -36,9 +43,12 @@ def surely(term: Term, answer: bool) -> bool:
 
 
 class Declarer:
-    def __init__(self, text: Text, survey: Survey) -> None:
+    def __init__(self, text: Text, survey: Survey, tables: list[Built]) -> None:
         self.text = text
         self.survey = survey
+        self._calls_in: dict[ast.stmt | None, set[ast.Call]] = {}
+        for built in tables:
+            self._calls_in.setdefault(built.label.statement, set()).add(built.node)
 
     def value(self, term: Term, value: T | None) -> Value[T]:
         span = self.text.span(term.node) if term.node else None
@@ -62,13 +72,14 @@ class Declarer:
         return self.value(term, None if truth(term) is None else WEIGHT_BITS * bool(truth(term)))
 
     def span_of(self, built: Built) -> Span:
+        """The whole statement if it has no other table, so that a comment may stand above it."""
         statement = built.label.statement
-        return self.text.span(statement if statement and statement.value is built.node else built.node)
+        return self.text.span(statement if statement and self._calls_in.get(statement) == {built.node} else built.node)
 
     def declare(self, built: Built) -> Declaration:
         columns = list(built_in(built["columns"]))
         own_name = text_of(built["name"]) or text_of(built["feature"]) or (columns and _column_name(columns[0]))
-        assigned = built.label.statement is not None and built.label.statement.value is built.node
+        assigned = isinstance(built.label.statement, ast.Assign) and built.label.statement.value is built.node
         table = Table(own_name or built.label.text or built.title, self.span_of(built), self.text.span(built.node.func))
         rows = self._size(built, "rows") if not columns else _column_rows(columns[0])
         d = _automatic_width(self._size(built, "d"), rows) if built["d"].value == "auto" else self._size(built, "d")
@@ -76,16 +87,21 @@ class Declarer:
         table.padding_idx = self.count(built["padding_idx"])
         table.s = self._stored_type(built)
         table.backend = "sparsecore" if built["placement"].value == "sparsecore" else built["backend"].value
-        table.sparse = self.flag(built["sparse"])
-        # Where these are in doubt, they are taken in the way that adds nothing to a budget.
-        table.frozen = not surely(built["frozen"], False) and "frozen" in built.given | built.constructor.defaults
-        table.frozen |= "trainable" in built.given and not surely(built["trainable"], True)
-        table.virtual = "virtual" in built.given and not surely(built["virtual"], False)
+        self._set_training(table, built)
         for column in columns:
             self._column_feature(table, built, column)
         if not columns:
             self._listed_features(table, built)
+        if surely(built["mask_zero"], True):
+            table.reserved, table.padding_idx, table.features[0].n = ONE, ZERO, plus(table.rows, -1)
         return Declaration(built, table, bool(own_name or assigned), [rows, d, built["padding_idx"]])
+
+    def _set_training(self, table: Table, built: Built) -> None:
+        """Where these are in doubt, they are taken in the way that adds nothing to a budget."""
+        table.sparse = self.flag(built["sparse"])
+        table.frozen = built["frozen"].value is not None and not surely(built["frozen"], False)
+        table.frozen |= "trainable" in built.given and not surely(built["trainable"], True)
+        table.virtual = "virtual" in built.given and not surely(built["virtual"], False)
 
     def _size(self, built: Built, meaning: str) -> Term:
         term = built[meaning]

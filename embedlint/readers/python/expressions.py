@@ -20,7 +20,6 @@ from embedlint.readers.python.terms import (
     Imported,
     Instance,
     Items,
-    Label,
     Options,
     Term,
     elements,
@@ -43,7 +42,6 @@ class Expressions(State):
         self.steps -= 1
         if isinstance(term.value, Items | Entries):
             if self.steps < 0:
-                lend(term, "nothing changes it")
                 return OPAQUE
             if not isinstance(node, ast.Name | ast.Attribute):
                 self.steps -= length(term) or 0
@@ -196,7 +194,7 @@ class Expressions(State):
 
     def _pair(self, key: ast.expr, value: ast.expr) -> tuple[Term, Term]:
         name = self.evaluate(key)
-        with self.within(label=Label(name.value) if isinstance(name.value, str) else self.label):
+        with self.within(label=self.label._replace(text=name.value) if isinstance(name.value, str) else self.label):
             return name, self.evaluate(value)
 
     def _ListComp(self, node: Comprehension) -> Term:
@@ -254,6 +252,9 @@ class Expressions(State):
             turn()
 
     def assign(self, target: ast.expr, term: Term) -> None:
+        if isinstance(term.value, Items | Entries) and isinstance(target, ast.Name | ast.Attribute):
+            # What is done to it under this name holds under its other names too.
+            self.unless_changed(term, target.id if isinstance(target, ast.Name) else f".{target.attr}", self.scope.node)
         if isinstance(target, ast.Name):
             self.store(self.scope.names, target.id, term)
         elif isinstance(target, ast.Tuple | ast.List):
@@ -266,6 +267,7 @@ class Expressions(State):
         elif isinstance(target, ast.Attribute):
             self._set_attribute(self.evaluate(target.value).value, target.attr, term)
         elif isinstance(target, ast.Subscript):
+            lend(term, f"nothing changes what line {target.lineno} stores")
             _set_item(self.evaluate(target.value).value, self.evaluate(target.slice))
 
     def _set_attribute(self, held: object, name: str, term: Term) -> None:
@@ -273,6 +275,8 @@ class Expressions(State):
             self.store(held.names, name, term)
         elif isinstance(held, Built) and name in ("requires_grad", "trainable"):
             held.given["trainable"] = term
+        elif isinstance(held, Built) and name == "weight" and isinstance(term.value, Built):
+            held.given["virtual"] = Term(True)  # its rows are another table's memory
 
 
 def _set_item(held: object, key: Term) -> None:

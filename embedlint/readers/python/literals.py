@@ -4,6 +4,7 @@ import ast
 from collections import Counter
 from functools import cache
 
+from embedlint.readers.python import catalog
 from embedlint.readers.python.declarations import Declaration
 from embedlint.readers.python.models import code_of
 from embedlint.readers.python.survey import last_name
@@ -28,7 +29,7 @@ def count_readers(text: Text, module: ast.Module, declarations: list[Declaration
         return {node.value if isinstance(node, ast.Constant) else last_name(node) for node in others}
 
     readers = Counter(node for _, _, node in sizes)
-    shared = set()
+    shared = set(_widths_that_may_meet(declarations))
     for declaration, term, node in sizes:
         around = written_in(declaration.built.place.owner.node)
         if term.value in around or not (_SIZED_LAYERS.isdisjoint(around) and read_elsewhere.isdisjoint(_names(term))):
@@ -36,6 +37,13 @@ def count_readers(text: Text, module: ast.Module, declarations: list[Declaration
     for node, count in readers.items():
         if (users := count + (node in shared)) != 1:
             text.source.users[text.span(node).start] = users
+
+
+def _widths_that_may_meet(declarations: list[Declaration]) -> list[ast.expr | None]:
+    """Layers of one width are often added or multiplied, as users and items are."""
+    layers = [each for each in declarations if each.built.constructor.kind == catalog.LAYER]
+    alike = Counter((each.built.place.owner.node, each.table.d.value) for each in layers)
+    return [each.built["d"].node for each in layers if alike[each.built.place.owner.node, each.table.d.value] > 1]
 
 
 def _is_literal(term: Term) -> bool:

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from functools import cache
 
-from embedlint.model import Model, Table, Value
+from embedlint.model import Model, Table
 from embedlint.readers.python import catalog
-from embedlint.readers.python.declarations import Declaration
+from embedlint.readers.python.declarations import Declaration, assuming
 from embedlint.readers.python.survey import Function, last_name
 from embedlint.readers.python.wiring import Wiring
 from embedlint.readers.values import share_by_name
@@ -17,6 +17,7 @@ _TRANSFORMER = re.compile(
     r"(?i)transformer|multi_?head|self_?att(?:ention|n)|d_model|lm_head|(?:\b|_)n(?:um)?_?(?:attention_)?heads?\b"
     r"|pos(?:ition(?:al)?)?_?e(?:mb|nc)|\bwpe\b|embed_(?:tokens|positions)"
 )
+_HIDDEN_SIZES = {"hidden_size", "n_embd", "d_model"}
 
 
 def code_of(owner: ast.AST) -> Iterator[ast.AST]:
@@ -30,7 +31,7 @@ def assemble(wiring: Wiring) -> list[Model]:
     declarations = list(wiring.declarations.values())
     homes = _homes(declarations)
     _tie(wiring.ties, homes)
-    _give_roles(declarations)
+    _give_roles(declarations, wiring.declarer.text.source.text)
     groups: dict[Hashable, list[Declaration]] = {}
     for declaration in declarations:
         groups.setdefault(homes[declaration], []).append(declaration)
@@ -50,7 +51,12 @@ def _homes(declarations: list[Declaration]) -> dict[Declaration, Hashable]:
         # A loop's variable holds each of its tables in turn, and all of them may be kept.
         name = each.table.features[0].name if built.constructor.kind == catalog.SPARSE_FEATURE else each.table.name
         earlier = seen.setdefault((home, name), {}) if each.named else {}
-        homes[each] = (home, earlier.setdefault(built if _states_name(each) else built.node, len(earlier)))
+        generation = earlier.setdefault(built if _states_name(each) else built.node, len(earlier))
+        # A DeepCTR feature that borrows a table goes with the latest of that name.
+        homes[each] = (
+            home,
+            max(generation, len(seen.get((home, each.table.name), ())) - 1 if name != each.table.name else 0),
+        )
     return homes
 
 
@@ -68,13 +74,17 @@ def _tie(ties: list[tuple[str, list[Declaration]]], homes: dict[Declaration, Has
             homes[each] = homes[tied or free[0]]
 
 
-def _give_roles(declarations: list[Declaration]) -> None:
+def _give_roles(declarations: list[Declaration], text: str) -> None:
     is_transformer = cache(_is_transformer)
+    file_has_transformer = cache(lambda: _TRANSFORMER.search(text) is not None)
     for each in declarations:
-        if each.table.d.value == 1 and not each.table.tie:
-            each.table.role = "linear"
-        elif each.built.constructor.kind == catalog.LAYER and is_transformer(each.built.place.owner.node):
-            each.table.role = "backbone"
+        table, built = each.table, each.built
+        if table.d.value == 1 and not table.tie:
+            table.role = "linear"
+        elif built.constructor.kind == catalog.LAYER and table.features[0].pooling.value == "none":
+            is_hidden_size = not _HIDDEN_SIZES.isdisjoint(map(last_name, built["d"].trail))
+            if is_transformer(built.place.owner.node) or (is_hidden_size and file_has_transformer()):
+                table.role = "backbone"
 
 
 def _is_transformer(owner: ast.AST) -> bool:
@@ -84,12 +94,12 @@ def _is_transformer(owner: ast.AST) -> bool:
 
 def _tables(group: list[Declaration]) -> list[Table]:
     """Only DeepCTR shares a table by name; elsewhere names that repeat are numbered."""
-    sharing = [each for each in group if each.built.constructor.kind == catalog.SPARSE_FEATURE and _shares(each)]
-    shared = share_by_name(each.table for each in sharing)
-    twins = {twin for table in shared for twin in table.twins}
-    for each in sharing:
-        if each.table in twins and each.table.backend == "torch":
-            _soften(each.table)
+    sharing = {each.table: each for each in group if _shares(each)}
+    twins: set[Table] = set()
+    for table in share_by_name(sharing):
+        twins.update(table.twins)
+        for twin in table.twins:
+            _join(sharing[table], sharing[twin])
     tables = [each.table for each in group if each.table not in twins]
     for table, name in zip(tables, _distinct([table.name for table in tables]), strict=True):
         for feature in table.features:
@@ -101,15 +111,24 @@ def _tables(group: list[Declaration]) -> list[Table]:
 def _shares(declaration: Declaration) -> bool:
     built = declaration.built
     name = built["name"] if built["name"].value is not None else built["feature"]
-    return isinstance(name.value, str) and not name.assumed
+    is_free = built.constructor.kind == catalog.SPARSE_FEATURE and not (declaration.alone or built.refused)
+    return is_free and isinstance(name.value, str) and not name.assumed
 
 
-def _soften(twin: Table) -> None:
-    """DeepCTR-Torch builds a shared table from its last declaration, so code in which they disagree may well run."""
-    clause = "the declarations are meant to agree (DeepCTR-Torch uses the last one)"
-    rows = twin.rows or twin.d
-    twin.d = Value(twin.d.value, twin.d.span, twin.d.assumed or clause, twin.d.derived)
-    twin.rows = Value(rows.value, rows.span, rows.assumed or clause, rows.derived)
+def _join(first: Declaration, second: Declaration) -> None:
+    twin = second.table
+    for feature in twin.features:  # if their rows differ, that is one fault and not two
+        feature.n = first.table.rows if feature.n is twin.rows and first.table.rows else feature.n
+    if twin.backend == "torch":
+        clause = "the declarations are meant to agree (DeepCTR-Torch uses the last one)"
+    elif first.models.isdisjoint(second.models) and first.built.label.statement is not second.built.label.statement:
+        clause = "both declarations are passed to one model"
+    else:
+        return
+    if twin.d.value != first.table.d.value:
+        twin.d = assuming(twin.d, clause)
+    if twin.rows and first.table.rows and twin.rows.value != first.table.rows.value:
+        twin.rows = assuming(twin.rows, clause)
 
 
 def _distinct(names: list[str]) -> list[str]:

@@ -103,7 +103,7 @@ def arithmetic(op: ast.operator, node: ast.expr, left: Term, right: Term) -> Ter
 
 def _is_placeholder(term: Term, other: Term) -> bool:
     """`vocab_size = -1` stands for a size that is filled in later, so `vocab_size + 2` is no size either."""
-    if type(term.value) is not int or not term.trail:
+    if type(term.value) is not int or not term.trail or term.derived:
         return False
     return term.value < 0 or (term.value == 0 and term.assumed is not None and not other.trail)
 
@@ -131,7 +131,7 @@ def extend(whole: Items, part: Term, certain: bool = True) -> None:
     fits = isinstance(held, Items) and len(whole.certain) + len(whole.possible) <= MAX_ITEMS
     if fits and len(held.certain) + len(held.possible) <= MAX_ITEMS:
         (whole.certain if certain else whole.possible).extend([part.part(item) for item in held.certain])
-        whole.possible = whole.possible + held.possible
+        whole.possible += held.possible
         whole.exact &= certain and held.exact
         whole.doubt = whole.doubt or part.assumed or held.doubt
     else:

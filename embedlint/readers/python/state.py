@@ -58,7 +58,7 @@ class State:
         self.star_imports: dict[str, None] = {}
         self.paths = count(1)
         # Once these are spent, loops are followed only once and lists are no longer looked into.
-        self.steps = _SPARE_STEPS + len(text.source.text)
+        self.steps = _SPARE_STEPS + 4 * len(text.source.text)
         self._undo: _Changes | None = None
 
     @contextmanager
@@ -89,17 +89,25 @@ class State:
         if survey.assignments[key] > 1:
             term = term.assuming(f"{shown(name)}, which is set more than once, has this value")
         if isinstance(term.value, Holder) and not isinstance(term.value, Class):
-            term = self._unless_changed(term, name, scope.node)
+            term = self.unless_changed(term, name, scope.node)
         return term.through(node)
 
-    def _unless_changed(self, term: Term, name: str, home: ast.AST) -> Term:
+    def unless_changed(self, term: Term, name: str, home: ast.AST) -> Term:
         """What the scope that made it and this one do to it is followed; what others do is not."""
         followed = {home, self.scope.node}
         if not self.survey.changed.get(name, followed) <= followed:
+            lend(term, f"nothing changes it through {shown(name)}")
             return OPAQUE
         if not self.survey.lent.get(name, followed) <= followed:
-            lend(term, f"the calls that {shown(name)} is passed to do not change it")
+            lend(term, f"the code that {shown(name)} is passed to does not change it")
         return term
+
+    def doubt_constants(self, line: int) -> None:
+        """After a `*` import or `exec`, which may set any name."""
+        names = self.scope.names
+        for name, term in list(names.items()):
+            if name != "__name__" and isinstance(term.value, (*CONSTANTS, Holder)) and not term.assumed:
+                self.store(names, name, term.assuming(f"line {line} does not set {shown(name)}"))
 
     def _unbound(self, name: str) -> Term:
         for module in reversed(self.star_imports):
@@ -114,15 +122,18 @@ class State:
         held, name, survey = whole.value, node.attr, self.survey
         kind = held if isinstance(held, Class) else held.of
         term = held.names.get(name)
-        if kind and (term is None or name in kind.fields) and name in kind.names and (term is None or held is kind):
+        # A subclass or a caller may override these. `Sizes.WIDTH`, read from the class itself, is a constant.
+        if kind and name in kind.names and (term is None or (held is kind and name in kind.fields)):
             term = kind.names[name].assuming(f"{shown(f'{kind.node.name}.{name}')} keeps its default")
+        if name == "__dict__":
+            held.doubt = f"line {node.lineno} does not change it"
         if term is None:
             return OPAQUE
         is_self = isinstance(held, Instance) and held.is_self
         if name in survey.foreign_attributes or (kind and survey.own_attributes[kind.node.name, name] > is_self):
             term = term.assuming(f"{shown(name)}, which is set more than once, has this value")
         if isinstance(term.value, Holder):
-            term = self._unless_changed(term, f".{name}", self.scope.node)
+            term = self.unless_changed(term, f".{name}", self.scope.node)
         # Other uses of `self` are no readers of this attribute.
         return (whole._replace(trail=()) if is_self else whole).part(term).through(node)
 

@@ -49,13 +49,15 @@ class Program(Calls):
         return True
 
     def _other(self, node: ast.stmt) -> bool:
-        self._parts(node)
+        with self.within(label=Label(statement=node)):
+            self._parts(node)
         return not isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue)
 
     def _Import(self, node: ast.Import | ast.ImportFrom) -> None:
         for name, dotted in imports(node):
             if name == "*":
                 self.star_imports[dotted.removesuffix(".*")] = None
+                self.doubt_constants(node.lineno)
             else:
                 self.store(self.scope.names, name, Term(Imported(dotted)))
 
@@ -79,7 +81,8 @@ class Program(Calls):
         return key if isinstance(key, str) else last_name(target.value)
 
     def _AugAssign(self, node: ast.AugAssign) -> None:
-        before, operand = self.evaluate(node.target), self.evaluate(node.value)
+        with self.within(label=Label(last_name(node.target), node)):
+            before, operand = self.evaluate(node.target), self.evaluate(node.value)
         if isinstance(before.value, Items | Entries) and not getattr(before.value, "immutable", False):
             self.mutate(before.value, "extend" if isinstance(node.op, ast.Add) else "update", [operand], node.lineno)
         else:
@@ -139,7 +142,10 @@ class Program(Calls):
         iterable = OPAQUE if isinstance(node, ast.While) else self.evaluate(node.iter)
         inside = list(_statements_in(node))
         self.steps -= len(inside)
-        counts_only = isinstance(getattr(node, "iter", None), ast.Call) and not self.text.concerns_tables(node)
+        # A training loop is not worth the steps.
+        counts_only = (
+            isinstance(iterable.value, Items) and iterable.value.immutable and not self.text.concerns_tables(node)
+        )
         steady = not any(isinstance(each, ast.Break | ast.Continue | ast.Return) for each in inside)
         turn = partial(self._block, node.body)
         if not (target and steady and not counts_only and self.each_turn(target, iterable, turn)):
@@ -185,20 +191,23 @@ class Program(Calls):
     def _ClassDef(self, node: ast.ClassDef) -> None:
         bases = [self.evaluate(base).value for base in node.bases]
         kind = Class(node, {}, [], next(filter(_is_layer, bases), None))
-        for base in reversed(bases):
-            if isinstance(base, Class):
-                self.steps -= len(base.names)
-                kind.names |= base.names if self.steps > 0 else {"__init__": OPAQUE}
-                kind.fields += base.fields if self.steps > 0 else []
-        annotated = (last_name(each.target) for each in node.body if isinstance(each, ast.AnnAssign))
-        kind.fields = list(dict.fromkeys([*kind.fields, *annotated]))
         owner, around = self._owner(node, node.name), self.scope
         with self.within(scope=Scope(node, around, kind.names), place=self.place._replace(owner=owner)):
             self._block(node.body)
+        kind.fields = [last_name(each.target) for each in node.body if isinstance(each, ast.AnnAssign)]
+        for base in bases:
+            if isinstance(base, Class):
+                self._inherit(kind, base)
         self.store(around.names, node.name, Term(kind))
         if self.text.concerns_tables(node) and not self.place.on_purpose:
             outer = around.parent if isinstance(around.node, ast.ClassDef) and around.parent else around
             self._later.append(partial(self._methods, kind, outer, owner))
+
+    def _inherit(self, kind: Class, base: Class) -> None:
+        self.steps -= len(base.names) + len(base.fields)
+        if self.steps > 0:
+            kind.names.update(base.names | kind.names)
+            kind.fields = list(dict.fromkeys(base.fields + kind.fields))
 
     def _methods(self, kind: Class, around: Scope, owner: Owner) -> None:
         instance = Instance(kind, is_self=True)
@@ -234,9 +243,11 @@ class Program(Calls):
         }
         for parameter in parameters(node):
             term = self.evaluate(defaults[parameter]) if parameter in defaults else OPAQUE
-            if not term.known and parameter.annotation:
+            if term.known:
+                term = term.assuming(f"{shown(parameter.arg)} keeps its default")
+            elif parameter.annotation:
                 term = self._of_type(parameter.annotation)
-            yield parameter.arg, term.assuming(f"{shown(parameter.arg)} keeps its default" if term.node else None)
+            yield parameter.arg, term
 
     def _of_type(self, annotation: ast.expr) -> Term:
         if isinstance(annotation, ast.Name) and isinstance(kind := self.read(annotation).value, Class):

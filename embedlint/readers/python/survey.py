@@ -2,16 +2,27 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from typing import Any
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Loop = ast.For | ast.AsyncFor | ast.While
-MUTATORS = frozenset(
-    ["append", "extend", "insert", "pop", "popitem", "remove", "clear", "sort", "reverse", "update", "setdefault"]
-) | {"add", "discard", "__setitem__", "__delitem__"}
-HARMLESS = frozenset(["print", "len", "sum", "min", "max", "str", "repr", "isinstance", "sorted", "list", "tuple"])
+MUTATORS = {
+    "append",
+    "extend",
+    "insert",
+    "pop",
+    "popitem",
+    "remove",
+    "clear",
+    "sort",
+    "reverse",
+    "update",
+    "setdefault",
+}
+MUTATORS |= {"add", "discard", "__setitem__", "__delitem__"}
+HARMLESS = {"print", "len", "sum", "min", "max", "str", "repr", "isinstance", "sorted", "super"}
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
-_SIMPLE = (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return)
+_SIMPLE = {ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return}
 
 
 def last_name(node: ast.AST) -> str:
@@ -23,8 +34,8 @@ def parameters(function: Function | ast.Lambda) -> list[ast.arg]:
     return [*given.posonlyargs, *given.args, *given.kwonlyargs, *filter(None, (given.vararg, given.kwarg))]
 
 
-def inner_statements(statement: ast.AST) -> Iterator[ast.AST]:
-    return (inner for block in _BLOCKS for inner in getattr(statement, block, ()))
+def inner_statements(statement: ast.AST) -> list[ast.AST]:
+    return [inner for block in _BLOCKS for inner in getattr(statement, block, ())]
 
 
 def targets(statement: ast.AST) -> list[ast.expr]:
@@ -48,72 +59,67 @@ def targets(statement: ast.AST) -> list[ast.expr]:
 
 
 class Survey:
-    """Attributes are keyed as `.name`, whatever they belong to."""
-
     def __init__(self, module: ast.Module) -> None:
-        self.assignments: Counter[tuple[ast.AST, str]] = Counter()  # by scope, not counting loop variables
+        self.assignments: Counter[tuple[ast.AST, str]] = Counter()  # by scope; a loop's variable counts as 0
         self.set_in_loops: set[tuple[ast.AST, str]] = set()
         self.shared: set[str] = set()  # declared global or nonlocal
         self.own_attributes: Counter[tuple[str, str]] = Counter()  # set on `self`, by class name
         self.foreign_attributes: set[str] = set()  # set on anything else
-        self.changed: defaultdict[str, set[ast.AST]] = defaultdict(set)  # the scopes that change what it holds
-        self.lent: defaultdict[str, set[ast.AST]] = defaultdict(set)  # the scopes that pass it to a call
+        # The scopes that change what a name holds, and those that hand it on. An attribute is keyed as `.name`.
+        self.changed: defaultdict[str, set[ast.AST]] = defaultdict(set)
+        self.lent: defaultdict[str, set[ast.AST]] = defaultdict(set)
         self.option_calls: list[ast.Call] = []
-        self._scope(module, ())
+        self._block(module, module, (), False)
+        for touches in (self.changed, self.lent):
+            for name, scopes in touches.items():
+                scopes -= {scope for scope in scopes if (scope, name) in self.assignments}  # a local of the same name
 
-    def _scope(self, scope: ast.AST, classes: tuple[str, ...]) -> None:
-        touched: list[tuple[ast.expr, defaultdict[str, set[ast.AST]]]] = []
-        self._block(scope, scope, classes, False, touched)
-        own = {parameter.arg for parameter in parameters(scope)} if isinstance(scope, Function) else set()
-        for node, record in touched:
-            while isinstance(node, ast.Subscript):
-                node = node.value
-            if isinstance(node, ast.Attribute):
-                record[f".{node.attr}"].add(scope)
-            elif isinstance(node, ast.Name) and node.id not in own and (scope, node.id) not in self.assignments:
-                record[node.id].add(scope)
-
-    def _block(
-        self,
-        parent: ast.AST,
-        scope: ast.AST,
-        classes: tuple[str, ...],
-        looping: bool,
-        touched: list[tuple[ast.expr, defaultdict[str, set[ast.AST]]]],
-    ) -> None:
+    def _block(self, parent: ast.AST, scope: ast.AST, classes: tuple[str, ...], looping: bool) -> None:
+        statement: Any
         for statement in inner_statements(parent):
-            for target in targets(statement):
+            kind = type(statement)
+            for target in () if kind is ast.Expr else targets(statement):
+                self._target(target, scope, classes)
                 if isinstance(target, ast.Name):
+                    self.assignments[scope, target.id] += not isinstance(statement, Loop)
                     if looping or isinstance(statement, Loop):
                         self.set_in_loops.add((scope, target.id))
-                    self.assignments[scope, target.id] += not isinstance(statement, Loop)
-                elif isinstance(target, ast.Attribute):
-                    self._attribute(target, classes)
-                elif isinstance(target, ast.Subscript):
-                    touched.append((target.value, self.changed))
-            if isinstance(statement, _SIMPLE):
-                if isinstance(statement.value, ast.Call):
-                    touched += self._call(statement.value)
+            if kind in _SIMPLE:
+                self._value(statement.value, scope)
             elif isinstance(statement, Function):
-                self._scope(statement, classes)
-            elif isinstance(statement, ast.ClassDef):
-                self._scope(statement, (statement.name, *map(last_name, statement.bases)))
-            elif isinstance(statement, ast.Global | ast.Nonlocal):
+                self.assignments.update([(statement, parameter.arg) for parameter in parameters(statement)])
+                self._block(statement, statement, classes, False)
+            elif kind is ast.ClassDef:
+                self._block(statement, statement, (statement.name, *map(last_name, statement.bases)), False)
+            elif kind is ast.Global or kind is ast.Nonlocal:
                 self.shared.update(statement.names)
             else:
-                self._block(statement, scope, classes, looping or isinstance(statement, Loop), touched)
+                self._block(statement, scope, classes, looping or isinstance(statement, Loop))
 
-    def _attribute(self, target: ast.Attribute, classes: tuple[str, ...]) -> None:
-        if isinstance(target.value, ast.Name) and target.value.id == "self":
-            self.own_attributes.update((name, target.attr) for name in classes)
-        else:
-            self.foreign_attributes.add(target.attr)
+    def _target(self, target: ast.expr, scope: ast.AST, classes: tuple[str, ...]) -> None:
+        if isinstance(target, ast.Subscript):
+            self.changed[_holder(target)].add(scope)
+        elif isinstance(target, ast.Attribute):
+            if last_name(target.value) == "self":
+                self.own_attributes.update((name, target.attr) for name in classes)
+            else:
+                self.foreign_attributes.add(target.attr)
 
-    def _call(self, call: ast.Call) -> list[tuple[ast.expr, defaultdict[str, set[ast.AST]]]]:
-        name = last_name(call.func)
-        if name in ("add_argument", "set_defaults") or name.startswith("DEFINE_"):
-            self.option_calls.append(call)
-        elif name in MUTATORS and isinstance(call.func, ast.Attribute):
-            return [(call.func.value, self.changed)]
-        passed = [] if name in HARMLESS else call.args + [keyword.value for keyword in call.keywords if keyword.arg]
-        return [(argument, self.lent) for argument in passed if isinstance(argument, ast.Name)]
+    def _value(self, value: ast.expr | None, scope: ast.AST) -> None:
+        if isinstance(value, ast.Name):
+            self.lent[value.id].add(scope)
+        if not isinstance(value, ast.Call) or (name := last_name(value.func)) in HARMLESS:
+            return
+        if name in MUTATORS and isinstance(value.func, ast.Attribute):
+            self.changed[_holder(value.func.value)].add(scope)
+        elif name in ("add_argument", "set_defaults") or name.startswith("DEFINE_"):
+            self.option_calls.append(value)
+        for argument in value.args + [keyword.value for keyword in value.keywords if keyword.arg]:
+            if isinstance(argument, ast.Name):
+                self.lent[argument.id].add(scope)
+
+
+def _holder(node: ast.expr) -> str:
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return f".{node.attr}" if isinstance(node, ast.Attribute) else last_name(node)

@@ -137,10 +137,10 @@ class Partial(NamedTuple):
 
 
 class Label(NamedTuple):
-    """What the code calls the thing being built."""
+    """What the code calls the thing being built, and the simple statement that builds it."""
 
     text: str = ""
-    statement: ast.Assign | ast.AnnAssign | None = None
+    statement: ast.stmt | None = None
 
 
 @dataclass(eq=False)
@@ -155,6 +155,7 @@ class Built:
     place: Place
     label: Label
     uses: list[Applied] = field(default_factory=list)
+    refused: bool = False  # passed to a call that is expected to raise
 
     def __getitem__(self, meaning: str) -> Term:
         given = self.given.get(meaning)
@@ -194,9 +195,7 @@ def length(term: Term) -> int | None:
 
 
 def truth(term: Term) -> bool | None:
-    if isinstance(term.value, CONSTANTS):
-        return bool(term.value)
-    return None
+    return bool(term.value) if isinstance(term.value, CONSTANTS) else None
 
 
 def built_in(term: Term, possible: bool = False) -> Iterator[Built]:
@@ -207,9 +206,18 @@ def built_in(term: Term, possible: bool = False) -> Iterator[Built]:
 
 
 def lend(term: Term, clause: str) -> None:
-    """Code that we cannot see gets hold of it, and could change it."""
-    held = term.value
-    if not isinstance(held, Holder) or (isinstance(held, Instance) and held.is_self):
-        return
-    if not (isinstance(held, Items) and held.immutable):
-        held.doubt = held.doubt or clause
+    """Code that we cannot see gets hold of it, and could change it and all that it holds."""
+    pending = [term]
+    while pending:
+        held = pending.pop().value
+        if not isinstance(held, Holder) or held.doubt or getattr(held, "immutable", False):
+            continue
+        if isinstance(held, Instance) and held.is_self:
+            continue
+        held.doubt = clause
+        if isinstance(held, Items):
+            pending += held.certain
+        elif isinstance(held, Entries):
+            pending += [value for _, value in held.by_key.values()]
+        elif isinstance(held, Instance):
+            pending += held.names.values()

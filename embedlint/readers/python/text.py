@@ -87,5 +87,8 @@ class Text:
 
 def parse(text: str) -> ast.Module:
     """Raises SyntaxError, or RecursionError or MemoryError for deep nesting."""
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text.replace("\r\n", "\n").replace("\r", "\n"))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except ValueError as error:  # a null or a lone surrogate
+        raise SyntaxError from error

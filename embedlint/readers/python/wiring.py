@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 from embedlint.dtypes import parse_dtype
-from embedlint.model import ONE, UNKNOWN, UNPOOLED, Feature, Value
+from embedlint.model import NO, ONE, UNKNOWN, UNPOOLED, Feature, Value
 from embedlint.readers.python import catalog
-from embedlint.readers.python.declarations import WEIGHT_BITS, Declaration, Declarer, surely, text_of
+from embedlint.readers.python.declarations import WEIGHT_BITS, Declaration, Declarer, assuming, surely, text_of
+from embedlint.readers.python.survey import Survey
 from embedlint.readers.python.terms import (
     OPAQUE,
     VARIES,
@@ -21,7 +23,8 @@ from embedlint.readers.python.terms import (
     length,
     truth,
 )
-from embedlint.readers.values import set_padding_length
+from embedlint.readers.python.text import Text
+from embedlint.readers.values import plus, set_padding_length
 from embedlint.source import Span
 from embedlint.spec import scalars
 
@@ -31,16 +34,13 @@ _ATTENTION_MODEL = re.compile(r"\b(?:DIN|DIEN|BST|DSIN)\b")
 
 
 class Wiring:
-    def __init__(self, declarer: Declarer, calls: list[Built]) -> None:
-        self.declarer = declarer
-        self.declarations = {
-            built: declarer.declare(built) for built in calls if built.constructor.kind in catalog.TABLE_KINDS
-        }
+    def __init__(self, text: Text, survey: Survey, calls: list[Built]) -> None:
+        tables = [built for built in calls if built.constructor.kind in catalog.TABLE_KINDS]
+        self.declarer = Declarer(text, survey, tables)
+        self.declarations = {built: self.declarer.declare(built) for built in tables}
         self.ties: list[tuple[str, list[Declaration]]] = []
         self._with_features: set[Declaration] = set()
-        self._deep: set[Declaration] = set()
         self._wide: set[Declaration] = set()
-        self._history: dict[Declaration, Built] = {}
         steps: dict[str, Callable[[Built], None]] = {
             catalog.STACK: _chain,
             catalog.LAYER: self._layer,
@@ -50,13 +50,14 @@ class Wiring:
             catalog.CTR_MODEL: self._ctr_model,
             catalog.SEQUENCE_FEATURE: self._variable_length,
         }
-        self._attends = "deepctr" in declarer.text.source.text and _ATTENTION_MODEL.search(declarer.text.source.text)
+        self._attends = "deepctr" in text.source.text and _ATTENTION_MODEL.search(text.source.text) is not None
         for kind, step in steps.items():
             for built in calls:
                 if built.constructor.kind == kind:
                     step(built)
-        for declaration in self._wide - self._deep:
-            declaration.table.d = ONE
+        for declaration in self._wide:
+            if not declaration.models:  # the linear part keeps one weight for each id
+                declaration.table.d, declaration.alone = ONE, True
 
     def _tables(self, term: Term, possible: bool = False) -> Iterator[Declaration]:
         """Those in a list, in a collection, or wrapped in variable-length features."""
@@ -66,8 +67,13 @@ class Wiring:
                     yield self.declarations[built]
 
     def _tie(self, built: Built, members: list[Declaration]) -> None:
-        if surely(built["tied"], True) and members:
-            self.ties.append((built.title, members))
+        if not (surely(built["tied"], True) and members):
+            return
+        self.ties.append((built.title, members))
+        conditional = any(built.place.arm not in (0, each.built.place.arm) for each in members)
+        if conditional and len({each.table.d.value for each in members} - {None}) > 1:
+            for each in members:
+                each.table.d = assuming(each.table.d, f"the `{built.title}` on line {built.node.lineno} is built")
 
     def _collection(self, built: Built) -> None:
         self._tie(built, list(self._tables(built["tables"])))
@@ -83,15 +89,15 @@ class Wiring:
         elif not groups.assumed:
             for group in {text_of(each) for each in elements(groups) or [groups]} - {None}:
                 self._tie(built, [each for each in members if _is_in(each, group)])
-        deep = list(self._tables(built["tables"], possible=True))
-        self._deep.update(deep)
-        self._history |= dict.fromkeys(deep, built)
+        for declaration in self._tables(built["tables"], possible=True):
+            declaration.models.add(built)
         if length(built["tables"]) is not None:
             self._wide.update(self._tables(built["wide"]))
 
     def _variable_length(self, built: Built) -> None:
         for declaration in self._tables(built["table"]):
             feature = declaration.table.features[0]
+            declaration.alone |= built.refused
             declaration.table.span = feature.span = self._around(built, declaration)
             if not self._is_attended(declaration, feature):
                 feature.pooling = self.declarer.word(built["pooling"], scalars.pooling)
@@ -99,15 +105,14 @@ class Wiring:
                 set_padding_length(feature, self.declarer.count(built["length"]))
 
     def _around(self, built: Built, declaration: Declaration) -> Span:
-        outer, inner = self.declarer.span_of(built), declaration.table.span
-        return outer if outer.start <= inner.start < outer.end else inner
+        outer, inner = self.declarer.text.span(built.node), declaration.table.span
+        return outer if outer.start < inner.start < outer.end else inner
 
     def _is_attended(self, declaration: Declaration, feature: Feature) -> bool:
-        named, model = _ATTENDED.fullmatch(feature.name), self._history.get(declaration)
-        if not (named and (model["attends"].value if model else self._attends)):
-            return False
-        history = elements(model["history"]) if model else None
-        return history is None or any(text_of(each) in (named[1], None) for each in history)
+        named = _ATTENDED.fullmatch(feature.name)
+        if not (named and declaration.models):
+            return bool(named) and self._attends
+        return all(_attends_to(model, named[1]) for model in declaration.models)
 
     def _feature(self, built: Built) -> None:
         for declaration in self._tables(built["table"]):
@@ -130,7 +135,8 @@ class Wiring:
             set_padding_length(feature, self.declarer.count(size))
 
     def _layer(self, built: Built) -> None:
-        feature = self.declarations[built].table.features[0]
+        table = self.declarations[built].table
+        feature = table.features[0]
         for use in built.uses:
             weights = use.arguments.get(2, "per_sample_weights") if built["backend"].value == "torch" else None
             if weights and weights.value is not None and built["pooling"].value:
@@ -140,16 +146,24 @@ class Wiring:
             if source and source.constructor.kind == catalog.INPUT:
                 feature.id_type = self.declarer.word(source["id_type"], parse_dtype)
             elif source and source.constructor.kind == catalog.HASHING:
-                feature.n = self.declarer.count(source["rows"])
+                feature.n = plus(self.declarer.count(source["rows"]), -(table.reserved.value or 0))
                 self.declarations[built].sizes.append(source["rows"])
 
     def _pool(self, built: Built) -> None:
         for use in built.uses if built["data_format"].value in (None, "channels_last") else ():
             lookup = _input(use)
             if isinstance(lookup, Applied) and lookup.layer in self.declarations:
-                feature = self.declarations[lookup.layer].table.features[0]
+                features = self.declarations[lookup.layer].table.features
+                if features[0].pooling is not UNPOOLED:
+                    features.append(replace(features[0], at_most=False, repeats=NO))
+                feature = features[-1]
                 feature.pooling, feature.k = Value(built["pooling"].value), UNKNOWN
                 self._pad(feature, _input_length(lookup))
+
+
+def _attends_to(model: Built, name: str) -> bool:
+    history = elements(model["history"])
+    return bool(model["attends"].value) and (history is None or any(text_of(each) in (name, None) for each in history))
 
 
 def _is_in(declaration: Declaration, group: str | None) -> bool:

@@ -1,0 +1,154 @@
+"""What a size in Python source is taken to be: stated, assumed or unknown."""
+
+import textwrap
+
+import pytest
+
+from embedlint.api import read_models
+
+HEAD = "import argparse, math\nfrom dataclasses import dataclass, field\nfrom torch import nn\n"
+
+
+def rows_of(project, code):
+    """Each table's rows: a number if stated, ("assumed", number), or None."""
+    project.write("m.py", HEAD + textwrap.dedent(code))
+    rows = [table.rows for model in read_models("m.py") for table in model.tables]
+    return [("assumed", each.value) if each.assumed else each.value for each in rows]
+
+
+@pytest.mark.parametrize(
+    ("code", "rows"),
+    [
+        ("nn.Embedding(1_000, 4)", [1000]),
+        ("N = 2**10\nnn.Embedding(N * 2 + 1, 4)", [2049]),
+        ("N: int = int(1e3)\ndef f():\n return nn.Embedding(N // 3, 4)", [333]),
+        ("nn.Embedding(max(3, math.ceil(7 / 2), 1 << 1), 4)", [4]),
+        ("A, (B, C) = 1, (7, 9)\nnn.Embedding(B, C)", [7]),
+        ("W = ['a', 'b', 'c']\nnn.Embedding(len(W) + 1, 4)", [4]),
+        ("nn.Embedding(len({'a', 'b', 'a'}), 4)", [2]),
+        ("S = {'user': {'n': 50}}\nnn.Embedding(S['user']['n'], 4)", [50]),
+        ("S = [5, 6, 7]\nnn.Embedding(sum(S[1:]) + S[-1], 4)", [20]),
+        ("K = dict(num_embeddings=9, embedding_dim=4)\nnn.Embedding(**K)", [9]),
+        ("nn.Embedding(*(9, 4))", [9]),
+        ("for n in (5, 6):\n nn.Embedding(n, 4)", [5, 6]),
+        ("[nn.Embedding(n, d) for n, d in zip([5, 6], [2] * 2)]", [5, 6]),
+        ("{k: nn.Embedding(n, 4) for k, n in {'a': 5, 'b': 6}.items() if n > 5}", [6]),
+        ("[nn.Embedding(10 * (i + 1), 4) for i in range(2)]", [10, 20]),
+        ("for i, n in enumerate([5, 6]):\n nn.Embedding(n + i, 4)", [5, 7]),
+        ("class M:\n def __init__(self):\n  self.n = 8\n  self.e = nn.Embedding(self.n, 4)", [8]),
+        ("class M:\n def build(self):\n  nn.Embedding(self.n, 4)\n def __init__(self):\n  self.n = 8", [8]),
+        ("class Sizes:\n N = 8\nnn.Embedding(Sizes.N, 4)", [8]),
+        ("@dataclass\nclass C:\n n: int = 8\nc = C(n=9)\nnn.Embedding(c.n, 4)", [9]),
+        ("if __name__ == '__main__':\n n = 8\n nn.Embedding(n, 4)", [8]),
+        ("N = 8\nclass A:\n N = 9\nclass B(A):\n e = nn.Embedding(N, 4)", [8]),
+        ("N = 8\ndef f():\n N = 9\ndef g():\n return nn.Embedding(N, 4)", [8]),
+        ("S = [8]\ndef f(S):\n S.append(1)\nprint(S)\nnn.Embedding(S[0], 4)", [8]),
+    ],
+)
+def test_stated(project, code, rows):
+    assert rows_of(project, code) == rows
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(n=8):\n return nn.Embedding(n, 4)",
+        "def f(*, n=4):\n return nn.Embedding(n * 2, 4)",
+        "def f(n=None):\n if n is None:\n  n = 8\n return nn.Embedding(n, 4)",
+        "def f(n=None):\n return nn.Embedding(n or 8, 4)",
+        "def f(big=False):\n return nn.Embedding(99 if big else 8, 4)",
+        "f = lambda n=8: nn.Embedding(n, 4)",
+        "@dataclass\nclass C:\n n: int = 8\ndef f(c: C):\n return nn.Embedding(c.n, 4)",
+        "@dataclass\nclass C:\n n: int = field(default=8)\nnn.Embedding(C().n, 4)",
+        "@dataclass\nclass C:\n n: int\ndef f(c=C(n=8)):\n return nn.Embedding(c.n, 4)",
+        "class M:\n n = 8\n def __init__(self):\n  self.e = nn.Embedding(self.n, 4)",
+        "p.add_argument('-n', '--n-ids', default=8)\nnn.Embedding(p.parse_args().n_ids, 4)",
+        "def cli(p):\n p.add_argument('--x', dest='n', default=8)\ndef f(args):\n return nn.Embedding(args.n, 4)",
+        "from absl import flags\nflags.DEFINE_integer('n', 8, '')\nF = flags.FLAGS\nnn.Embedding(F.n, 4)",
+        "n = 3\nn = 8\nnn.Embedding(n, 4)",
+        "n = 7\nn += 1\nnn.Embedding(n, 4)",
+        "if x:\n n = 8\nnn.Embedding(n, 4)",
+        "n = 8\nfrom local_settings import *\nnn.Embedding(n, 4)",
+        "n = 8\nexec(open('overrides.py').read())\nnn.Embedding(n, 4)",
+        "S = {'n': 8}\noverride(S)\nnn.Embedding(S['n'], 4)",
+        "S = [8]\noverride({'sizes': S})\nnn.Embedding(S[0], 4)",
+        "S = [8]\nT = S\ndef f():\n T[0] = 3\nnn.Embedding(S[0], 4)",
+        "S = []\nS.append(8)\nnn.Embedding(S[0], 4)",
+        "class M:\n def __init__(self):\n  self.n = 8\n  nn.Embedding(self.n, 4)\n def f(self):\n  self.n = 3",
+        "class M:\n def __init__(self, **k):\n  self.n = 8\n  self.__dict__.update(k)\n  nn.Embedding(self.n, 4)",
+        "class M:\n def __init__(self, k):\n  self.n = 8\n  setattr(self, k, 1)\n  nn.Embedding(self.n, 4)",
+        "class Sizes:\n N = 8\ndef f():\n Sizes.N = 3\nnn.Embedding(Sizes.N, 4)",
+    ],
+)
+def test_assumed(project, code):
+    assert rows_of(project, code) == [("assumed", 8)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "N = 8\ndef f(N):\n return nn.Embedding(N, 4)",
+        "from sizes import N\nnn.Embedding(N, 4)",
+        "n = 8\nif x:\n n = 9\nnn.Embedding(n, 4)",
+        "nn.Embedding(8 if x else 9, 4)",
+        "try:\n n = 8\nexcept KeyError:\n n = 9\nnn.Embedding(n, 4)",
+        "n = 8\nmatch x:\n case [n]:\n  pass\nnn.Embedding(n, 4)",
+        "n = 8\n[(n := i) for i in x]\nnn.Embedding(n, 4)",
+        "n = 8\nwhile x:\n nn.Embedding(n, 4)\n n += 1",
+        "n = 8\nfor n in x:\n pass\nnn.Embedding(n, 4)",
+        "n = 8\ndef f():\n global n\n n = 9\nnn.Embedding(n, 4)",
+        "W = {'pad': 0}\nfor w in x:\n W[w] = 1\nnn.Embedding(len(W), 4)",
+        "W = ['pad']\ndef add(w):\n W.append(w)\nnn.Embedding(len(W), 4)",
+        "W = ['pad']\nV = W\nV.extend(x)\nnn.Embedding(len(W), 4)",
+        "W = {}\nnn.Embedding(len(W) + 1, 4)",
+        "S = {'n': 8, **x}\nnn.Embedding(S['n'], 4)",
+        "S = {'n': 8}\nS.update(x)\nnn.Embedding(S['n'], 4)",
+        "S = {'n': 8}\ndel S['n']\nnn.Embedding(len(S), 4)",
+        "def len(x):\n return 1\nnn.Embedding(len([1, 2]), 4)",
+        "nn.Embedding(-1, 4)",
+        "def f(n=-1):\n return nn.Embedding(n + 3, 4)",
+        "def f(n=0):\n return nn.Embedding(n + 1, 4)",
+        "nn.Embedding(1e6, 4)",
+        "nn.Embedding(True, 4)",
+        "nn.Embedding(1 // 0, 4)",
+        "nn.Embedding(*x, 4)",
+        "p.add_argument('--n', default=8)\nargs.n = x\nnn.Embedding(args.n, 4)",
+        "p.add_argument('--n', default=args.n)\nnn.Embedding(args.n, 4)",
+    ],
+)
+def test_unknown(project, code):
+    assert rows_of(project, code) == [None]
+
+
+@pytest.mark.parametrize(
+    "size",
+    [
+        "10**10**10",
+        "1 << 10**10",
+        "pow(9, 9**9)",
+        "round(5, -10**9)",
+        "len([0] * 10**10)",
+        "len('a' * 10**10)",
+        "len('%9999999999d' % 1)",
+        "len('{:9999999999}'.format(1))",
+        "len(f'{1:9999999999}')",
+        "sum(range(10**30))",
+        "len([0 for a in range(9999) for b in range(9999) for c in range(9999)])",
+        "0x" + "f" * 5000,
+        "+".join(["1"] * 5000),
+        "-" * 5000 + "1",
+        "(" * 500 + "1" + ")" * 500,
+    ],
+    ids=lambda size: size[:30],
+)
+def test_endless_work_is_unknown(project, size):
+    assert rows_of(project, f"nn.Embedding({size}, 4)") == [None]
+
+
+def test_growth_is_bounded(project):
+    code = "a = [1]\nn = 3\ns = 'x'\n" + "a = a + a\nn = n * n\ns = s + s\n" * 200
+    assert rows_of(project, code + "[nn.Embedding(x, 4) for x in (len(a), n, len(s))]") == [None] * 3
+
+
+def test_a_huge_loop_is_followed_once(project):
+    assert rows_of(project, "for i in range(10**9):\n nn.Embedding(i + 1, 4)\n nn.Embedding(7, 4)") == [None, 7]
