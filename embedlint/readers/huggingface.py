@@ -70,9 +70,9 @@ def _table(config: Mapping, name: str, s: Value[DType]) -> Table:
     extra = values.count(config.get("additional_vocab_size")).value or _EXTRA_ROWS.get(_model_type(config), 0)
     rows = values.plus(values.count(vocabulary), extra)
     table = Table(name, config, vocabulary or config, _width(config), s, rows, role="backbone")
-    table.padding_idx = _padding(config)
+    table.padding_idx = _padding(config, rows)
     table.special_ids = tuple(
-        (key, _used_as_input(token)) for key in _SPECIAL_IDS for token in values.items(config.get(key))
+        (key, _stray(token, rows)) for key in _SPECIAL_IDS for token in values.items(config.get(key))
     )
     values.feature_of(table, name.removesuffix("tokens") + "input_ids")
     return table
@@ -90,14 +90,16 @@ def _first_size(config: Mapping, keys: tuple[str, ...]) -> Value[int]:
     return next((unfixable(size) for size in sizes if size.value), UNKNOWN)
 
 
-def _padding(config: Mapping) -> Value[int]:
+def _padding(config: Mapping, rows: Value[int]) -> Value[int]:
     token = config.get("pad_token_id")
     if _PADS_ITS_TABLE.fullmatch(_model_type(config)) and not config.get("auto_map"):
         return values.count(token)
-    return _used_as_input(token)
+    return _stray(token, rows)
 
 
-def _used_as_input(token: Node | None) -> Value[int]:
-    """The model loads whatever this id is, and fails only if it is looked up. A negative one means "none"."""
+def _stray(token: Node | None, rows: Value[int]) -> Value[int]:
+    """An id past the last row. The model still loads, and fails only if that id is looked up."""
     index = values.count(token).value
-    return UNKNOWN if index is None or index < 0 else Value(index, token, "that token is ever fed to the model")
+    if index and rows.value and index >= rows.value:
+        return Value(index, token, "that token is ever fed to the model")
+    return UNKNOWN

@@ -89,7 +89,8 @@ def test_a_pooled_text_is_a_bag_of_its_padding_length(project, model):
 @pytest.mark.parametrize(
     ("readers", "k"),
     [
-        ([layer("LSTM")], 1),
+        ([layer("LSTM") | {"module": "keras.layers"}], 1),
+        ([layer("TransformerBlock") | {"module": "own"}], 1),
         ([layer("Conv1D"), POOL], 1),
         ([layer("GlobalMaxPooling1D", data_format="channels_first")], 1),
         ([layer("GlobalMaxPooling1D")], 40),
@@ -112,7 +113,10 @@ def test_a_tensorflow_function_pools_too(project):
     assert features(project, model) == [("ids", 20_000, 40)]
 
 
-@pytest.mark.parametrize(("length", "reader", "missing"), [(None, POOL, "k"), (40, layer("Lambda"), "pooling")])
+@pytest.mark.parametrize(
+    ("length", "reader", "missing"),
+    [(None, POOL, "k"), (40, layer("Lambda"), "pooling"), (40, layer("Own") | {"module": None}, "pooling")],
+)
 def test_what_the_file_does_not_show_is_unresolved(project, length, reader, missing):
     (finding,) = check(project, sequential(ids(length), embedding(), reader)).findings
     assert f"{missing} is unknown" in finding.message
@@ -132,7 +136,7 @@ def test_a_shared_layer_is_one_table(project, version):
 
 @pytest.mark.parametrize(("mark", "names"), [({}, ["a/words", "b/words"]), ({"shared_object_id": 7}, ["words"])])
 def test_layers_of_one_name_are_one_only_if_marked_as_shared(project, mark, names):
-    towers = [[sequential(embedding() | mark, name=name), ("ids", 0)] for name in "ab"]
+    towers = [[sequential(embedding() | own, name=name), ("ids", 0)] for name, own in (("a", {}), ("b", mark))]
     model = functional(3, [[ids(5)], *towers], ["ids"], [("a", 0), ("b", 0)])
     assert [table.name for table in check(project, model).tables] == names
 

@@ -17,6 +17,7 @@ Shape = list[Value[int]]
 _PASSES_ON = re.compile(r"InputLayer|Identity|Masking|Activation|ReLU|GaussianNoise|\w*Dropout(\dD)?|\w+Normalization")
 _POOLING_LAYER = re.compile(r"(Global)?(Average|Max)Pooling([123])D")
 _REDUCTION = re.compile(r"(?:reduce_)?(sum|mean|max|average|amax)", re.IGNORECASE)
+_READS_IN_ORDER = re.compile("Attention|Transformer|Position")
 _MODES = {"sum": "sum", "mean": "mean", "average": "mean", "max": "max", "amax": "max"}
 
 
@@ -62,7 +63,9 @@ def _bag(reader: Call, shape: Shape) -> Bag | None:
 def _may_pool(reader: Call, shape: Shape) -> bool:
     if reader.kind == "Lambda":
         return len(values.items(reader.get("output_shape"))) != len(shape)  # the output's shape leaves out the batch
-    return "Pool" in reader.kind and "Attention" not in reader.kind
+    module = reader.layer.get("module")  # written since Keras 2.13
+    is_custom = module is not None and not (values.text(module) or "").startswith(("keras", "tf_keras"))
+    return (is_custom or "Pool" in reader.kind) and not _READS_IN_ORDER.search(reader.kind)
 
 
 def _pooled(mode: str, reader: Call, lengths: Shape) -> Bag | None:

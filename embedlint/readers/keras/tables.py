@@ -34,8 +34,9 @@ def _may_repeat_width(call: Call) -> bool:
 
 
 def _names(layers: list[Call]) -> list[str]:
-    """Layers of one name in different nested models load as two, unless they have one `shared_object_id`."""
-    identities = [values.text(call.layer.get("shared_object_id")) or call.layer for call in layers]
+    """Like layers in different nested models are two, unless marked as shared. Keras 3 marks only later copies."""
+    shared = {_likeness(call) for call in layers if call.layer.get("shared_object_id")}
+    identities = [_likeness(call) if _likeness(call) in shared else call.layer for call in layers]
     firsts = dict(reversed(list(zip(identities, layers, strict=True))))
     bearers = Counter(call.name for call in firsts.values())
     taken: Counter[str] = Counter()
@@ -46,6 +47,10 @@ def _names(layers: list[Call]) -> list[str]:
         taken[name] += 1
         names[identity] = name if taken[name] == 1 else f"{name}#{taken[name]}"
     return [names[identity] for identity in identities]
+
+
+def _likeness(call: Call) -> tuple[str | None, ...]:
+    return call.name, values.text(call.get("input_dim")), values.text(call.get("output_dim"))
 
 
 def _table(name: str, uses: list[Call], fixable: bool, in_transformer: bool) -> Table:
