@@ -59,8 +59,10 @@ def _comment_above(finding: Finding, checked: Checked) -> str | None:
     comment = f"{indent}# embedlint: ignore[{finding.rule}]" + (line_end[0] if line_end else "\n")
     trial = checked.with_text(document.spliced(start, start, comment))
     before, after = (Counter(each.rule for each in check.result.findings) for check in (checked, trial))
-    works = after[finding.rule] < before[finding.rule] and after <= before
-    return comment if works and trial.result.summary == checked.result.summary else None
+    moved_down = finding.rule, finding.path, finding.line + 1
+    stays = any((each.rule, each.path, each.line) == moved_down for each in trial.result.findings)
+    harmless = after <= before and trial.result.summary.tables >= checked.result.summary.tables
+    return comment if harmless and not stays else None
 
 
 def _workspace_edit(edits: Iterable[Replacement], checked: Checked, versioned: bool) -> types.WorkspaceEdit:

@@ -1,4 +1,4 @@
-"""Headroom and bytes after each d."""
+"""Headroom and bytes after each d. A `~` marks a figure that rests on an assumed value."""
 
 from lsprotocol import types
 
@@ -25,7 +25,7 @@ def _label(tables: list[TableReport]) -> str:
     sizes = [table.bytes for table in tables if table.bytes is not None]
     parts = []
     if headrooms and not any(table.missing for table in tables):
-        parts.append(format_headroom(min(headrooms)))
+        parts.append("~" * any(table.assumed for table in tables) + format_headroom(min(headrooms)))
     if len(sizes) == len(tables):
-        parts.append(format_bytes(sum(sizes)))
+        parts.append("~" * any(table.size_assumed for table in tables) + format_bytes(sum(sizes)))
     return ", ".join(parts) + (f" in {len(tables):,} tables" if parts and len(tables) > 1 else "")

@@ -22,8 +22,8 @@ from embedlint.server.hover import hover
 from embedlint.server.session import Session
 from embedlint.server.tables import definitions
 
-# A check waits for this long a gap in the edits: enough to read on through a burst, and too short to notice.
-_QUIET_SECONDS = 0.003
+# A check waits just long enough to see whether a burst of edits has begun, and if so, for a gap in it.
+_LONE_EDIT_SECONDS, _GAP_SECONDS = 0.002, 0.025
 # Editors watch only their workspace, and some, such as Neovim on Linux, watch nothing.
 _POLL_SECONDS = 1.0
 
@@ -117,20 +117,30 @@ class Server:
     def _poll(self) -> None:
         asyncio.get_running_loop().call_later(_POLL_SECONDS, self._poll)
         self.session.look_at_disk()
-        if self.session.stale:
+        if self.session.stale and not self._next_check:
             self._check_soon()
 
     def _check_soon(self) -> None:
+        delay = _LONE_EDIT_SECONDS
         if self._next_check:
             self._next_check.cancel()
+            delay = _GAP_SECONDS
         self._settled.clear()
-        self._next_check = asyncio.get_running_loop().call_later(_QUIET_SECONDS, self._check)
+        self._next_check = asyncio.get_running_loop().call_later(delay, self._check)
 
     def _check(self) -> None:
         self._next_check = None
         self._settled.set()  # those that wait run after this returns
         if self._shut_down:
             return
+        gc.disable()  # a check leaves cycles, which are best collected once nobody is waiting
+        try:
+            self._publish()
+        finally:
+            gc.collect(1)
+            gc.enable()
+
+    def _publish(self) -> None:
         documents, checks = self.session.documents, self.session.checks
         unedited = any(uri in checks and checks[uri].document is documents[uri] for uri in self.session.stale)
         for uri, found in self.board.update(self.session.check_stale(), documents).items():
@@ -138,4 +148,3 @@ class Server:
             self.lsp.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, found, version))
         if unedited and self._client_has("workspace.inlay_hint.refresh_support"):
             self.lsp.workspace_inlay_hint_refresh(None)
-        gc.collect(1)  # now, while nobody waits: a check leaves cycles, and the command's threshold lets them pile up
