@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from embedlint.diff.snapshots import Shape
@@ -17,12 +18,6 @@ class Size(NamedTuple):
     @classmethod
     def total(cls, sizes: list[Size]) -> Size:
         return cls(*map(sum, zip(*sizes, strict=True)))
-
-    @classmethod
-    def of(cls, table: Shape | None) -> Size | None:
-        if table is None:
-            return cls()
-        return None if table.bytes is None or table.training_bytes is None else cls(table.bytes, table.training_bytes)
 
 
 class TableChange(NamedTuple):
@@ -41,8 +36,8 @@ class TableChange(NamedTuple):
 
     @classmethod
     def of(cls, place: tuple[str, int], model: str, old: Shape | None, new: Shape | None) -> TableChange:
-        was, now = Size.of(old), Size.of(new)
-        growth = Size(now.weights - was.weights, now.training - was.training) if was and now else None
+        was, now = _bytes(old), _bytes(new)
+        growth = Size(now[0] - was[0], now[1] - was[1]) if was and now else None
         if old and new:
             kind = "changed" if (old.rows, old.d, old.dtype) == (new.rows, new.d, new.dtype) else "resized"
             return cls(*place, model, new.name, kind, old, new, growth, _breaks(old, new), _remaps(old, new))
@@ -52,7 +47,7 @@ class TableChange(NamedTuple):
 
     @property
     def size_assumed(self) -> bool:
-        return any(table.size_assumed for table in (self.old, self.new) if table)
+        return bool((self.old and self.old.size_assumed) or (self.new and self.new.size_assumed))
 
 
 class Move(NamedTuple):
@@ -89,21 +84,32 @@ class Diff(NamedTuple):
         return 2 if self.errors else int(blocked)
 
 
+def _bytes(table: Shape | None) -> tuple[int, int] | None:
+    if table is None:
+        return 0, 0
+    return None if table.bytes is None or table.training_bytes is None else (table.bytes, table.training_bytes)
+
+
 def _breaks(old: Shape, new: Shape) -> bool | None:
-    packed = any(bits and bits < _LEAST_PLAIN_BITS for bits in (old.s, new.s))
-    return _any_differ((old.name, new.name), (old.rows, new.rows), (old.d, new.d), *[(old.dtype, new.dtype)] * packed)
+    layout: list[tuple[object, object]] = [(old.d, new.d), (old.rows, new.rows), (old.name, new.name)]
+    if old.dtype != new.dtype and any(bits and bits < _LEAST_PLAIN_BITS for bits in (old.s, new.s)):
+        layout.append((old.dtype, new.dtype))
+    return _any_differ(layout)
 
 
 def _remaps(old: Shape, new: Shape) -> bool | None:
     """A hashed id's row depends on how many rows it is hashed into, and on where they start."""
-    was, now = ({feature[0]: feature[-1] for feature in table.features} for table in (old, new))
-    hashing = [(was[name], now[name]) for name in was.keys() & now.keys()]
-    if not any(map(any, hashing)):
-        return False
-    return _any_differ(*hashing, (old.rows, new.rows), (old.reserved, new.reserved))
+    was = {name: hashed for name, _, _, _, hashed in old.features}
+    hashing = [(was[name], hashed) for name, _, _, _, hashed in new.features if name in was and (was[name] or hashed)]
+    return bool(hashing) and _any_differ([*hashing, (old.rows, new.rows), (old.reserved, new.reserved)])
 
 
-def _any_differ(*pairs: tuple[object, object]) -> bool | None:
+def _any_differ(pairs: Iterable[tuple[object, object]]) -> bool | None:
     """Unknown, where a value is known on one side only and no other settles it."""
-    differing = [pair for pair in pairs if pair[0] != pair[1]]
-    return any(None not in pair for pair in differing) or (None if differing else False)
+    answer: bool | None = False
+    for was, now in pairs:
+        if was != now:
+            if was is not None and now is not None:
+                return True
+            answer = None
+    return answer

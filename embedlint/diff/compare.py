@@ -59,7 +59,7 @@ def _table_changes(models: Pairing[Snapshot]) -> Iterator[TableChange]:
         if old.shapes != new.shapes:
             tables = pair_tables(old, new)
             for was, now in (*tables.pairs, *((None, table) for table in tables.new)):
-                if was != now._replace(size_assumed=bool(was and was.size_assumed)):
+                if not was or was[:-1] != now[:-1]:  # a size that is now stated, and no other, has not changed
                     yield TableChange.of(new.places[now.name], new.name, was, now)
             yield from (TableChange.of(old.places[table.name], old.name, table, None) for table in tables.old)
 

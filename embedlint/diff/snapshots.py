@@ -25,8 +25,8 @@ class Shape(NamedTuple):
     reserved: int | None
     bytes: int | None
     training_bytes: int | None
-    size_assumed: bool
     features: tuple[FeatureShape, ...]
+    size_assumed: bool  # last, since it is no part of the table
 
 
 class Snapshot(NamedTuple):
@@ -87,4 +87,4 @@ class Side:
 
 def _shape(t: TableReport) -> Shape:
     features = tuple([(f.name, f.n, f.k, f.t, f.hashed) for f in t.features])
-    return Shape(t.name, t.rows, t.d, t.s, t.dtype, t.reserved, t.bytes, t.training_bytes, t.size_assumed, features)
+    return Shape(t.name, t.rows, t.d, t.s, t.dtype, t.reserved, t.bytes, t.training_bytes, features, t.size_assumed)

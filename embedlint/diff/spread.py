@@ -1,5 +1,6 @@
 """A function over many jobs, in forked processes."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable, Sequence
@@ -18,7 +19,7 @@ def spread(work: Callable[[Job], Done], jobs: Sequence[Job], most_processes: int
     """`work` is inherited, not pickled, so it may hold anything."""
     processes = min(most_processes, len(jobs) // _JOBS_FOR_EACH_PROCESS)
     if processes < 2 or not hasattr(os, "fork"):
-        return list(map(work, jobs))
+        return [_run(work, job) for job in jobs]
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -37,4 +38,9 @@ def _start(work: Callable[[Any], Any]) -> None:
 
 
 def _work(job: Any) -> Any:
-    return _inherited[0](job)
+    return _run(_inherited[0], job)
+
+
+def _run(work: Callable[[Job], Done], job: Job) -> Done:
+    gc.collect(0)  # what the job before left; the command turns automatic collection off
+    return work(job)

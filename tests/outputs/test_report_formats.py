@@ -85,10 +85,15 @@ def test_the_over_region_follows_the_setting(project, open_page):
     assert "more than 40x" in page.locator("#plot").text_content()
 
 
+def test_a_table_past_the_line_that_is_not_flagged_is_explained(project, open_page):
+    project.write("m.yaml", "features: {tokens: {n: 50k, d: 4096, role: backbone}}")
+    assert "Past the line but ok: 1 table" in open_page(report(project, "html")).locator("#plot-notes").inner_text()
+
+
 def test_unknown_and_extreme_tables_keep_their_place(project, open_page):
     project.write("m.yaml", f"{UNKNOWN}\n---\nfeatures: {{one: {{n: 1, d: 1}}, vast: {{n: 2**128, k: 1M, d: 2**30}}}}")
     page = open_page(report(project, "html"))
-    assert "Not plotted: 2 tables" in page.locator("#unplotted").inner_text()
+    assert "Not plotted: 2 tables" in page.locator("#plot-notes").inner_text()
     assert names(page) == ["vast", "one", "tags"]
     page.get_by_role("button", name="Weights").click()
     assert names(page) == ["one", "vast", "tags"]

@@ -10,6 +10,8 @@ from embedlint.source import shown
 from embedlint.units import format_bytes, plural
 
 _MOST_DETAILS = 4
+_BREAKS = {True: "breaks checkpoints", None: "may break checkpoints", False: ""}
+_REMAPS = {True: "remaps hashed ids", None: "may remap hashed ids", False: ""}
 
 
 def revision(diff: Diff) -> str:
@@ -68,8 +70,7 @@ def _value(value: str | int | None) -> str:
 
 
 def consequences(change: TableChange) -> str:
-    checkpoint = {True: "breaks checkpoints", None: "may break checkpoints", False: ""}[change.breaks_checkpoint]
-    ids = {True: "remaps hashed ids", None: "may remap hashed ids", False: ""}[change.remaps_ids]
+    checkpoint, ids = _BREAKS[change.breaks_checkpoint], _REMAPS[change.remaps_ids]
     return ", ".join(filter(None, (checkpoint, ids, "size assumed" * change.size_assumed)))
 
 

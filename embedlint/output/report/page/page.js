@@ -138,7 +138,12 @@ function showMarks(tables) {
   const plotted = tables.filter(canPlot);
   const left = tables.length - plotted.length;
   view.plot.show(plotted);
-  find("#unplotted").replaceChildren(left ? `Not plotted: ${plural(left, "table")} with no entropy or capacity to show.` : "");
+  const limit = report.maxHeadrooms.at(-1);
+  const excused = plotted.filter((table) => table.verdict === "ok" && table.holds > limit * table.needs).length;
+  furnish(fill(find("#plot-notes"), []), {}, [
+    left && `Not plotted: ${plural(left, "table")} with no entropy or capacity to show. `,
+    excused && `Past the line but ok: ${plural(excused, "table")} with a role, a tie or a limit of the model's own.`,
+  ]);
 }
 
 function showPlot() {
