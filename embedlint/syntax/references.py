@@ -32,6 +32,7 @@ class Resolver(ABC):
         self.values: dict[Node, Node | None] = {}
         self.reads: dict[Node, list[Node]] = {}
         self.computed: list[Node] = []  # no literal may be written over these
+        self._indexes: dict[Mapping, dict[str, Node]] = {}
 
     @abstractmethod
     def is_reference(self, node: Scalar) -> bool: ...
@@ -43,7 +44,11 @@ class Resolver(ABC):
         """Raises PastLimit."""
         uses = [node for node in self.nodes if isinstance(node, Scalar) and self.is_reference(node)]
         found = {use: value for use in uses if (value := self._value_of(_written(use)))}
-        self._count_users()
+        endless = self._count_users()
+        # A container that holds a reference to itself would make the tree endless.
+        found = {
+            use: value for use, value in found.items() if isinstance(value, Scalar) or _written(use) not in endless
+        }
         for node in self.computed:
             node.source.users[node.start] = 0
         for node in self.nodes if found else ():
@@ -61,7 +66,7 @@ class Resolver(ABC):
             if UNKNOWN_TEXT in key:
                 self.reads[reference].append(node)
                 return None
-            node = _child(node, key)
+            node = self._child(node, key)
         if node:
             self.reads[reference].append(node)
         return (yield from self._follow(node))
@@ -72,6 +77,20 @@ class Resolver(ABC):
             return None
         self.computed.append(reference)
         return Scalar(reference.source, reference.start, reference.end, text, quoted=True)
+
+    def _child(self, node: Node, key: str) -> Node | None:
+        if isinstance(node, Sequence):
+            return node.items[int(key)] if key.isdecimal() and len(key) < 10 and int(key) < len(node.items) else None
+        return self._written_in(node).get(key) if isinstance(node, Mapping) else None
+
+    def _written_in(self, mapping: Mapping) -> dict[str, Node]:
+        """`Mapping.get` shows what an alias brings in at the alias, which hides the place that is really read."""
+        if mapping not in self._indexes:
+            index: dict[str, Node] = {}
+            for merged in reversed(mapping.merges):
+                index |= self._written_in(merged)
+            self._indexes[mapping] = index | {key.text: value for key, value in mapping.pairs}
+        return self._indexes[mapping]
 
     def _follow(self, node: Node | None) -> Steps:
         return (yield _written(node)) if isinstance(node, Scalar) and self.is_reference(node) else node
@@ -93,8 +112,11 @@ class Resolver(ABC):
     def _passes_on_to(self, node: Node) -> Iterable[Node]:
         return self.reads.get(node) or ([cast(Node, node.origin)] if node.origin else children(node))
 
-    def _count_users(self) -> None:
-        """Each node hands its further users on to what it holds or names, once it has heard from all of its own."""
+    def _count_users(self) -> set[Node]:
+        """Each node hands its further users on to what it holds or names, once it has heard from all of its own.
+
+        Gives the nodes that a cycle reads, whose users have no end.
+        """
         unheard = Counter[Node](dict.fromkeys(self.reads, 0))
         reached = list(unheard)
         for node in reached:
@@ -115,8 +137,9 @@ class Resolver(ABC):
             limit = f"the limit of {MAX_NODES // 10**6} million nodes"
             raise PastLimit(reached[0], f"The file holds more than {limit} once references are expanded.")
         for node in reached:
-            if isinstance(node, Scalar) and node.users:  # what a cycle reads has users without end
+            if isinstance(node, Scalar) and node.users:
                 node.source.users[node.start] = 0 if unheard[node] else node.users + further[node]
+        return set(+unheard)
 
 
 class _Interpolations(Resolver):
@@ -173,9 +196,3 @@ def text_of(value: Node | None) -> str:
 
 def _written(node: Scalar) -> Scalar:
     return node.origin if isinstance(node.origin, Scalar) else node
-
-
-def _child(node: Node, key: str) -> Node | None:
-    if isinstance(node, Sequence):
-        return node.items[int(key)] if key.isdecimal() and len(key) < 10 and int(key) < len(node.items) else None
-    return node.get(key) if isinstance(node, Mapping) else None

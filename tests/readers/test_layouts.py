@@ -116,6 +116,9 @@ def test_a_layout_reads_a_composed_config(project):
         ('tables = "inputs"\nn = "buckets"', "d` is missing"),
         ('tables = "inputs"\nd = "width"', "neither `n` nor `rows`"),
         ('tables = "inputs"\nd = 4\nn = 9', "nothing marks a table"),
+        (BASE + 'k = "length"', "write `$.length`"),
+        ('tables = "a"\nn = "buckets"\nd = "width"', "has one at `inputs.a`"),
+        ('tables = "inputs"\nn = "n"\nd = "dim"\nfiles = "m.yaml"', "Choose from buckets, width, hotness."),
         (BASE + "k = 0", "too small"),
         (BASE + 's = "fp61"', "neither a number of bits"),
         (BASE + 'pooling = "maen"', "Did you mean `mean`?"),
@@ -124,12 +127,12 @@ def test_a_layout_reads_a_composed_config(project):
         (BASE.replace("width", "Width"), "Did you mean `width`?"),
         (BASE.replace("width", "model.size"), "write `$.model.size`"),
         (BASE.replace("width", "$.model.szie"), "Did you mean `size`?"),
-        (BASE.replace("width", "dim") + 'files = "*.yaml"', "`dim`, given for `d`, is not in any table at m.yaml:2"),
+        (BASE.replace("width", "dim") + 'files = "*.yaml"', "`dim`, given for `d`, is not in any table at m.yaml:3"),
         (BASE.replace("inputs", "model.inputs") + 'files = "*.yaml"', "has one at `inputs.a`"),
     ],
 )
 def test_a_wrong_layout_stops_the_run(project, layout, says):
-    done = run(project, layout, "model: {size: 4}\ninputs: {a: {buckets: 10, width: 4, hotness: 2}}")
+    done = run(project, layout, "length: 3\nmodel: {size: 4}\ninputs: {a: {buckets: 10, width: 4, hotness: 2}}")
     assert done.code == 2
     assert says in done.err
 

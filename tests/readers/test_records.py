@@ -70,7 +70,7 @@ def test_padding_in_a_class_that_we_do_not_know_is_only_a_warning(project):
         "model_params: {name: VQVAE, num_embeddings: 512, embedding_dim: 64}",
         "quantizer: {num_embeddings: 512, embedding_dim: 64}",
         "model: {name: vqgan, params: {num_embeddings: 512, embedding_dim: 64}}",
-        "num_embeddings: &n 512\nembedding_dim: 64\nq: {_target_: a.VectorQuantizer, num_embeddings: *n, embedding_dim: 64}",
+        "num_embeddings: &n 9\nembedding_dim: &d 4\nq: {_target_: a.Quantizer, num_embeddings: *n, embedding_dim: *d}",
         "num_embeddings: The size of the dictionary.\nembedding_dim: The size of each vector.",
         "properties: {num_embeddings: {type: integer}, embedding_dim: {type: integer}}",
         "openapi: 3.0.0\nexample: {num_embeddings: 10, embedding_dim: 3}",
@@ -91,6 +91,18 @@ def test_hyperparameters_that_a_table_reads_are_no_second_table(project):
         items: {_target_: torch.nn.Embedding, num_embeddings: "${num_embeddings}", embedding_dim: "${embedding_dim}"}
     """
     assert sizes(project, text) == {"items": (100, 8)}
+
+
+def test_a_model_that_hands_its_sizes_down_is_no_table_but_a_neighbour_is(project):
+    text = """
+        model:
+          _target_: my.Model
+          num_embeddings: &n 100
+          embedding_dim: &d 8
+          items: {_target_: torch.nn.Embedding, num_embeddings: *n, embedding_dim: *d}
+          users: {_target_: my.Embedding, num_embeddings: *n, embedding_dim: *d}
+    """
+    assert list(sizes(project, text)) == ["items", "users"]
 
 
 def test_a_broken_record_is_not_skipped(project):

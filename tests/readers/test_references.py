@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from embedlint.source import PastLimit, Source
@@ -51,6 +51,10 @@ def value(text, *keys):
 def test_what_a_reference_gives(reference, expected):
     text = f"a: {{b: 1, l: [2, 3]}}\nkey: b\nlink: ${{a}}\nx:\n  near: 4\n  it: {json.dumps(reference)}\n"
     assert value(text, "x", "it") == expected
+
+
+def test_a_container_cannot_hold_itself():
+    assert value("a: {x: '${b}'}\nb: {y: '${a}'}", "a", "x") is None
 
 
 def test_a_tag_makes_it_another_programs_syntax():
@@ -164,11 +168,12 @@ def anchored_texts(draw):
 def expanded(node, path=()):
     if isinstance(node, Scalar):
         return {path: node.text}
-    pairs = node.entries() if isinstance(node, Mapping) and len(path) < 4 else []
+    pairs = node.entries() if isinstance(node, Mapping) else []
     return {place: text for key, child in pairs for place, text in expanded(child, (*path, key.text)).items()}
 
 
 @given(anchored_texts())
+@example('a: &a 5\nb: &b {b: *a }\nc: *b\nd: "${c.b}"')
 def test_rewriting_a_value_changes_no_more_places_than_its_users(text):
     root = resolved(text)
     before = expanded(root)

@@ -9,7 +9,7 @@ from embedlint.syntax.tree import Mapping, Node, Sequence
 CLASS_KEYS = ("_target_", "class_path", "config_class")
 ARGUMENT_KEYS = ("init_args", "dict_kwargs")
 _CLASS_TAGS = ("!new:", "!name:")
-_SIZES = ("num_embeddings", "embedding_dim")
+SIZES = ("num_embeddings", "embedding_dim")
 
 
 class Kind(Enum):
@@ -23,11 +23,11 @@ class Kind(Enum):
 
 
 _PARAMETERS = {
-    Kind.TORCH: (*_SIZES, "padding_idx", "max_norm", "norm_type", "scale_grad_by_freq", "sparse"),
-    Kind.TORCH_BAG: (*_SIZES, "max_norm", "norm_type", "scale_grad_by_freq", "mode", "sparse"),
-    Kind.SPEECHBRAIN: (*_SIZES, "consider_as_one_hot", "blank_id"),
-    Kind.TORCHREC: (*_SIZES, "name", "data_type", "feature_names"),
-    Kind.TORCHREC_BAG: (*_SIZES, "name", "data_type", "feature_names"),
+    Kind.TORCH: (*SIZES, "padding_idx", "max_norm", "norm_type", "scale_grad_by_freq", "sparse"),
+    Kind.TORCH_BAG: (*SIZES, "max_norm", "norm_type", "scale_grad_by_freq", "mode", "sparse"),
+    Kind.SPEECHBRAIN: (*SIZES, "consider_as_one_hot", "blank_id"),
+    Kind.TORCHREC: (*SIZES, "name", "data_type", "feature_names"),
+    Kind.TORCHREC_BAG: (*SIZES, "name", "data_type", "feature_names"),
 }
 _KINDS = {  # by package and class
     ("torch", "Embedding"): Kind.TORCH,

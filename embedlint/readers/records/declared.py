@@ -24,8 +24,8 @@ class Place(NamedTuple):
         pairs = self.node.entries() if isinstance(self.node, Mapping) else []
         return list({key.text: Place(value, key, self) for key, value in pairs}.values())
 
-    def outwards(self) -> Iterator[Place]:
-        place: Place | None = self
+    def above(self) -> Iterator[Place]:
+        place = self.parent
         while place:
             yield place
             place = place.parent
@@ -36,7 +36,7 @@ class Place(NamedTuple):
 
     @property
     def path(self) -> str:
-        return ".".join(reversed([place.step for place in self.outwards() if place.parent]))
+        return ".".join(reversed([place.step for place in (self, *self.above()) if place.parent]))
 
     @property
     def name(self) -> str:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from embedlint.readers.records.calls import ARGUMENT_KEYS, Call, Kind
+from embedlint.readers.records.calls import ARGUMENT_KEYS, SIZES, Call, Kind
 from embedlint.readers.records.declared import Place
 from embedlint.readers.values import count, text
 from embedlint.syntax.tree import Mapping, Node, Scalar, find, is_unknown
@@ -28,7 +28,7 @@ def places_in(root: Node) -> Iterator[Place]:
 def is_record(call: Call) -> bool:
     if call.is_known:
         return True
-    sizes = [call.get("num_embeddings"), call.get("embedding_dim")]
+    sizes = [call.get(name) for name in SIZES]
     if not all(size and (isinstance(size, Scalar) or size.tag) for size in sizes):
         return False
     return any(count(size).value is not None for size in sizes) or all(size and is_unknown(size) for size in sizes)
@@ -36,13 +36,11 @@ def is_record(call: Call) -> bool:
 
 def is_codebook(place: Place, call: Call) -> bool:
     """A vector quantiser finds the nearest row; nothing looks its rows up by id."""
-    if call.is_known or call.get("feature_names"):
-        return False
     words = [key.text for holder in call.holders() for key, value in holder.entries() if isinstance(value, Scalar)]
     words += [call.target, place.step, *(text(call.get(key)) or "" for key in _NAMING_KEYS)]
     if call.kind is Kind.NO_CLASS:
-        words += [os.path.basename(place.node.source.path), *(outer.step for outer in place.outwards())]
-        words += [text(find(outer.node, key)) or "" for outer in place.outwards() for key in _NAMING_KEYS]
+        words += [os.path.basename(place.node.source.path), *(outer.step for outer in place.above())]
+        words += [text(find(outer.node, key)) or "" for outer in place.above() for key in _NAMING_KEYS]
     return _CODEBOOK.search(" ".join(words)) is not None
 
 

@@ -1,9 +1,11 @@
 """From the records of one config to tables."""
 
+from collections.abc import Iterator
+
 from embedlint.model import SUM, UNKNOWN, ZERO, Model, Table, Value
 from embedlint.readers import values
 from embedlint.readers.records import torchrec
-from embedlint.readers.records.calls import Call, Kind
+from embedlint.readers.records.calls import SIZES, Call, Kind
 from embedlint.readers.records.declared import Declared, Place
 from embedlint.readers.records.recognize import BENCHMARK, is_codebook, is_record, places_in
 from embedlint.source import Span, shown
@@ -33,23 +35,18 @@ def find_tables(root: Node, model: Model) -> list[Declared]:
     return declared + [Declared(_table(place, call), place) for place, call in _lookup_tables(records)]
 
 
-def _lookup_tables(records: list[tuple[Place, Call]]) -> list[tuple[Place, Call]]:
-    """Leaves out codebooks, and hyperparameters: a record whose size is only handed on to a more definite one."""
-    codebooks = [is_codebook(place, call) for place, call in records]
-    ranks = [
-        2 if codebook or _is_definite(*record) else bool(record[1].target)
-        for record, codebook in zip(records, codebooks, strict=True)
-    ]
-    literals = [size and (size.origin or size) for size in (call.get("num_embeddings") for _, call in records)]
-    highest: dict[Span | None, int] = {}
-    for literal, rank in zip(literals, ranks, strict=True):
-        highest[literal] = max(rank, highest.get(literal, 0))
-    judged = zip(records, codebooks, ranks, literals, strict=True)
-    return [record for record, codebook, rank, literal in judged if not codebook and rank == highest[literal]]
+def _lookup_tables(records: list[tuple[Place, Call]]) -> Iterator[tuple[Place, Call]]:
+    """Leaves out codebooks, and hyperparameters: sizes that are only handed on to a record with a class."""
+    taken = {_literals(call) for _, call in records if call.target}
+    handed_down = {(outer.node, _literals(call)) for place, call in records if call.target for outer in place.above()}
+    for place, call in records:
+        is_handed_on = (place.node, _literals(call)) in handed_down if call.target else _literals(call) in taken
+        if call.is_known or call.get("feature_names") or not (is_handed_on or is_codebook(place, call)):
+            yield place, call
 
 
-def _is_definite(place: Place, call: Call) -> bool:
-    return call.is_known or torchrec.is_table(place, call)
+def _literals(call: Call) -> tuple[Span | None, ...]:
+    return tuple(size and (size.origin or size) for size in map(call.get, SIZES))
 
 
 def _table(place: Place, call: Call) -> Table:
