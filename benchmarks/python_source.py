@@ -14,9 +14,7 @@ def run(bench: Bench) -> Iterator[Row]:
     package = Path(spec.origin).parent
     commands: dict[str, Command] = {
         "ours": ["embedlint", "check", package],
-        "one process": ["embedlint", "check", "--jobs", "1", package],
         "ruff": ["ruff", "check", "--no-cache", package],
     }
-    ours, alone, ruff = (timing.seconds for timing in bench.time(commands).values())
+    ours, ruff = (timing.seconds for timing in bench.time(commands).values())
     yield Row("the torch package", ours, "ruff, one thread", ruff, 1)
-    yield Row("the torch package, one process", alone, "ruff, one thread", ruff, 1)

@@ -103,6 +103,10 @@ def test_a_file_that_does_not_parse_is_neither_clean_nor_blocked(project, broken
     assert "not valid Python" in finding["message"]
 
 
+def test_a_half_typed_import_hides_no_table(project):
+    assert project.findings("import torch.nn as\nnn.Embedding(5, 4)", "m.py") == ["unresolved-table note 2"]
+
+
 def test_a_broken_file_with_a_namesake_is_skipped(project):
     result = project.check("import torch\nfrom graphs import Embedding\nprint 1\nEmbedding(3)", "m.py")
     assert (result.findings, result.summary.skipped) == ([], 1)

@@ -70,7 +70,7 @@ def run(text, p, q):
 
     torch = SimpleNamespace(nn=SimpleNamespace(Embedding=lambda rows, d: built.append((rows, d))))
     names = {"P": p, "Q": q, "may_fail": may_fail, "change": lambda items: items.insert(0, 11)}
-    with patch.dict(sys.modules, torch=torch), suppress(LookupError, ArithmeticError, NameError, ValueError):
+    with patch.dict(sys.modules, torch=torch), suppress(LookupError, ArithmeticError, NameError, TypeError, ValueError):
         exec(text, names)
     return built
 

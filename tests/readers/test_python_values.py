@@ -73,6 +73,9 @@ def test_stated(project, code, rows):
         "S = {'n': 8}\noverride(S)\nnn.Embedding(S['n'], 4)",
         "S = [8]\noverride({'sizes': S})\nnn.Embedding(S[0], 4)",
         "S = [8]\nT = S\ndef f():\n T[0] = 3\nnn.Embedding(S[0], 4)",
+        "S = {'a': [8]}\ndef f():\n override(S['a'])\nnn.Embedding(S['a'][0], 4)",
+        "S = [8]\noverride(S or x)\nnn.Embedding(S[0], 4)",
+        "S = [8]\nwhile x:\n nn.Embedding(S[0], 4)\n S.insert(0, 3)",
         "S = []\nS.append(8)\nnn.Embedding(S[0], 4)",
         "class M:\n def __init__(self):\n  self.n = 8\n  nn.Embedding(self.n, 4)\n def f(self):\n  self.n = 3",
         "class M:\n def __init__(self, **k):\n  self.n = 8\n  self.__dict__.update(k)\n  nn.Embedding(self.n, 4)",
@@ -148,6 +151,13 @@ def test_endless_work_is_unknown(project, size):
 def test_growth_is_bounded(project):
     code = "a = [1]\nn = 3\ns = 'x'\n" + "a = a + a\nn = n * n\ns = s + s\n" * 200
     assert rows_of(project, code + "[nn.Embedding(x, 4) for x in (len(a), n, len(s))]") == [None] * 3
+
+
+def test_options_that_feed_each_other_are_worked_out_once(project):
+    code = "".join(f"p.add_argument('--a{i}', default=args.a{i + 1} + args.a{i + 1})\n" for i in range(40))
+    assert rows_of(project, code + "p.add_argument('--a40', default=1)\nnn.Embedding(args.a0, 4)") == [
+        ("assumed", 2**40)
+    ]
 
 
 def test_a_huge_loop_is_followed_once(project):

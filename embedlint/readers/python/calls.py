@@ -49,6 +49,7 @@ class Calls(Expressions):
             if result is None and name not in HARMLESS:
                 lend(term, f"the call on line {node.lineno} does not change what it is passed")
             if self.place.on_purpose:
+                self.charge(term)
                 for built in built_in(term):
                     built.refused = True
         return result or OPAQUE
@@ -69,7 +70,7 @@ class Calls(Expressions):
             if keyword.arg:
                 keywords[keyword.arg] = term
             elif isinstance(term.value, Entries):
-                self.steps -= len(term.value.by_key)
+                self.charge(term)
                 keywords |= {str(key): term.part(value) for key, (_, value) in term.value.by_key.items()}
                 is_open |= bool(not term.value.exact or term.assumed or term.value.doubt)
             else:
@@ -103,9 +104,9 @@ class Calls(Expressions):
         if dotted in ("builtins.setattr", "builtins.vars") and isinstance(first.value, Holder):
             first.value.doubt = f"line {node.lineno} does not change it"
         if dotted in ("builtins.exec", "builtins.globals"):
-            self.doubt_constants(node.lineno)
+            self.overriding_line = node.lineno
         if dotted != "builtins.len":
-            self.steps -= sum(length(term) or 0 for term in arguments.positional)
+            self.charge(*arguments.positional)
         result = operations.call(dotted, node, arguments)
         return result and self.own(result)
 
@@ -157,7 +158,7 @@ class Calls(Expressions):
                 lend(term, f"nothing changes what line {line} stores")
             return
         added = Term(Items(given[:1])) if method == "append" else given[0]
-        self.steps -= length(added) or 0
+        self.charge(added)
         operations.extend(held, added, certain=held.path == self.place.path)
         held.doubt = held.doubt or f"the list that line {line} adds to is not changed elsewhere"
 

@@ -216,6 +216,9 @@ LIBRARIES = (
     Library(rf"deepctr{_INSIDE}", _DEEPCTR),
     Library(rf"deepctr_torch{_INSIDE}", _DEEPCTR_TORCH),
 )
+# What these names conventionally stand for, where their import cannot be seen.
+CONVENTIONAL = {"nn": "torch.nn", "torch": "torch", "tf": "tensorflow", "keras": "keras"}
+MAX_STAR_IMPORTS = 32  # the latest so many are searched for a name
 
 
 def names_of(*kinds: str) -> set[str]:
@@ -223,13 +226,13 @@ def names_of(*kinds: str) -> set[str]:
 
 
 _LAST_NAMES = {name.rpartition(".")[2] for library in LIBRARIES for name in library.constructors}
-_MAX_DOTTED_NAME = 200
+MAX_DOTTED_NAME = 200
 
 
 @lru_cache(maxsize=4096)
 def find(dotted: str) -> Constructor | None:
     """The constructor that a full name, such as `torch.nn.Embedding`, stands for."""
-    if len(dotted) > _MAX_DOTTED_NAME or dotted.rpartition(".")[2] not in _LAST_NAMES:
+    if len(dotted) > MAX_DOTTED_NAME or dotted.rpartition(".")[2] not in _LAST_NAMES:
         return None
     module, *name = dotted.rsplit(".", 2 if dotted.endswith(".from_pretrained") else 1)
     for library in LIBRARIES:

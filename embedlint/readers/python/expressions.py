@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
-from embedlint.readers.python import operations
+from embedlint.readers.python import catalog, operations
 from embedlint.readers.python.state import Scope, State
-from embedlint.readers.python.survey import last_name
+from embedlint.readers.python.survey import key_of, last_name
 from embedlint.readers.python.terms import (
     CONSTANTS,
     OPAQUE,
@@ -17,6 +17,7 @@ from embedlint.readers.python.terms import (
     Built,
     Class,
     Entries,
+    Holder,
     Imported,
     Instance,
     Items,
@@ -32,7 +33,6 @@ from embedlint.source import shown
 
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 _OPTION_HOLDERS = ("args", "opt", "opts", "FLAGS")
-_MAX_DOTTED_NAME = 200
 
 
 class Expressions(State):
@@ -44,7 +44,7 @@ class Expressions(State):
             if self.steps < 0:
                 return OPAQUE
             if not isinstance(node, ast.Name | ast.Attribute):
-                self.steps -= length(term) or 0
+                self.charge(term)
         return term
 
     def members(self, term: Term) -> list[Term] | None:
@@ -79,7 +79,7 @@ class Expressions(State):
         held = whole.value
         if isinstance(held, Options) or (not whole.known and last_name(node.value) in _OPTION_HOLDERS):
             return self._option(node.attr)
-        if isinstance(held, Imported) and len(held.dotted) < _MAX_DOTTED_NAME:
+        if isinstance(held, Imported) and len(held.dotted) < catalog.MAX_DOTTED_NAME:
             if held.dotted.endswith("flags.FLAGS"):
                 return self._option(node.attr)
             return Term(Imported(f"{held.dotted}.{node.attr}"), node, whole.assumed)
@@ -88,14 +88,20 @@ class Expressions(State):
         return whole if isinstance(held, Built) and node.attr == "weight" else OPAQUE
 
     def _option(self, name: str) -> Term:
-        defaults = self._option_defaults.get(name, [])
-        if len(defaults) != 1 or defaults[0] is None or name in self.survey.foreign_attributes:
-            return OPAQUE
-        default, defaults[0] = defaults[0], None  # so that a default that reads itself is unknown
-        with self.within(scope=self.module, place=self.place._replace(on_purpose=True)):
-            term = self.evaluate(default)
-        defaults[0] = default
-        return term._replace(assumed=f"the option {shown(name)} keeps its default", trail=(default,))
+        if name not in self._options:
+            self._options[name] = OPAQUE  # so that a default that reads itself is unknown
+            first, *others = self._option_defaults.get(name, [None])
+            if first and not others and name not in self.survey.foreign_attributes:
+                with self.within(scope=self.module, place=self.place._replace(on_purpose=True)):
+                    term = self.evaluate(first)
+                self._options[name] = term._replace(
+                    assumed=f"the option {shown(name)} keeps its default", trail=(first,)
+                )
+        return self._options[name]
+
+    @cached_property
+    def _options(self) -> dict[str, Term]:
+        return {}
 
     @cached_property
     def _option_defaults(self) -> dict[str, list[ast.expr | None]]:
@@ -109,12 +115,15 @@ class Expressions(State):
         whole = self.evaluate(node.value)
         if isinstance(node.slice, ast.Slice):
             bounds = (node.slice.lower, node.slice.upper, node.slice.step)
-            self.steps -= length(whole) or 0
+            self.charge(whole)
             return operations.sliced(whole, node, [self.evaluate(each) if each else Term(None) for each in bounds])
-        return operations.subscript(whole, self.evaluate(node.slice))
+        item = operations.subscript(whole, self.evaluate(node.slice))
+        return self.unless_changed(item, key_of(node), self.scope.node) if isinstance(item.value, Holder) else item
 
     def _BinOp(self, node: ast.BinOp) -> Term:
-        return self.own(operations.arithmetic(node.op, node, self.evaluate(node.left), self.evaluate(node.right)))
+        left, right = self.evaluate(node.left), self.evaluate(node.right)
+        self.charge(left, right)
+        return self.own(operations.arithmetic(node.op, node, left, right))
 
     def own(self, term: Term) -> Term:
         """Marks a new list as made by the code being followed."""
@@ -130,7 +139,7 @@ class Expressions(State):
         if more:
             return OPAQUE
         if isinstance(node.ops[0], ast.In | ast.NotIn):
-            self.steps -= length(right) or 0
+            self.charge(right)
             return operations.contains(node, left, right, isinstance(node.ops[0], ast.In))
         return operations.operate(node.ops[0], node, left, right)
 
@@ -141,6 +150,8 @@ class Expressions(State):
                 return term.assuming(worked_out(None, node, *terms[:index]).assumed)
             if truth(term) is None:
                 break
+        for term in terms:
+            lend(term, f"nothing changes what line {node.lineno} picks")
         return VARIES
 
     def _IfExp(self, node: ast.IfExp) -> Term:
@@ -187,6 +198,7 @@ class Expressions(State):
             if key:
                 pairs.append(self._pair(key, value))
             elif isinstance((more := self.evaluate(value)).value, Entries) and more.value.exact:
+                self.charge(more)
                 pairs += [(more.part(key), more.part(value)) for key, value in more.value.by_key.values()]
             else:
                 pairs.append((OPAQUE, OPAQUE))
@@ -243,7 +255,7 @@ class Expressions(State):
     def some_turn(self, target: ast.expr | None, iterable: Term, turn: Callable[[], object]) -> None:
         """Follows a loop once, for any one of its turns."""
         if isinstance(iterable.value, Items) and self.steps > 0:
-            self.steps -= len(iterable.value.certain)
+            self.charge(iterable)
             for item in iterable.value.certain:
                 lend(item, "the loop over it changes nothing")
         with self.within(place=self.place._replace(path=next(self.paths))):
@@ -254,7 +266,7 @@ class Expressions(State):
     def assign(self, target: ast.expr, term: Term) -> None:
         if isinstance(term.value, Items | Entries) and isinstance(target, ast.Name | ast.Attribute):
             # What is done to it under this name holds under its other names too.
-            self.unless_changed(term, target.id if isinstance(target, ast.Name) else f".{target.attr}", self.scope.node)
+            self.unless_changed(term, key_of(target), self.scope.node)
         if isinstance(target, ast.Name):
             self.store(self.scope.names, target.id, term)
         elif isinstance(target, ast.Tuple | ast.List):

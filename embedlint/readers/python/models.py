@@ -10,6 +10,7 @@ from embedlint.model import Model, Table
 from embedlint.readers.python import catalog
 from embedlint.readers.python.declarations import Declaration, assuming
 from embedlint.readers.python.survey import Function, last_name
+from embedlint.readers.python.terms import Built
 from embedlint.readers.python.wiring import Wiring
 from embedlint.readers.values import share_by_name
 
@@ -35,10 +36,18 @@ def assemble(wiring: Wiring) -> list[Model]:
     groups: dict[Hashable, list[Declaration]] = {}
     for declaration in declarations:
         groups.setdefault(homes[declaration], []).append(declaration)
-    names = _distinct([group[0].built.place.owner.name for group in groups.values()])
+    names = _distinct(list(_model_names([group[0].built for group in groups.values()])))
     return [
         Model(group[0].table.span, _tables(group), name) for group, name in zip(groups.values(), names, strict=True)
     ]
+
+
+def _model_names(firsts: list[Built]) -> Iterator[str]:
+    taken = set()
+    for built in firsts:
+        name = built.place.owner.name
+        yield f"{name}, line {built.node.lineno}".lstrip(", ") if name in taken else name
+        taken.add(name)
 
 
 def _homes(declarations: list[Declaration]) -> dict[Declaration, Hashable]:
@@ -48,15 +57,13 @@ def _homes(declarations: list[Declaration]) -> dict[Declaration, Hashable]:
     for each in declarations:
         built = each.built
         home = (built.place.owner.node, built.place.arm)
-        # A loop's variable holds each of its tables in turn, and all of them may be kept.
         name = each.table.features[0].name if built.constructor.kind == catalog.SPARSE_FEATURE else each.table.name
         earlier = seen.setdefault((home, name), {}) if each.named else {}
+        # A loop's variable holds each of its tables in turn, and all of them may be kept.
         generation = earlier.setdefault(built if _states_name(each) else built.node, len(earlier))
-        # A DeepCTR feature that borrows a table goes with the latest of that name.
-        homes[each] = (
-            home,
-            max(generation, len(seen.get((home, each.table.name), ())) - 1 if name != each.table.name else 0),
-        )
+        if name != each.table.name:  # a DeepCTR feature that borrows a table goes with the latest of that name
+            generation = max(generation, len(seen.get((home, each.table.name), ())) - 1)
+        homes[each] = (home, generation)
     return homes
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,9 +19,11 @@ from embedlint.readers.python.terms import (
     VARIES,
     Built,
     Class,
+    Entries,
     Holder,
     Imported,
     Instance,
+    Items,
     Label,
     Owner,
     Place,
@@ -34,8 +37,6 @@ from embedlint.source import shown
 Names = dict[str, Term]
 Arm = Callable[[], bool]  # follows some code, and says whether what comes after it is reached
 _Changes = dict[tuple[int, str], tuple[Names, Term | None]]
-# What a `*` import from one's own helpers conventionally brings in.
-_CONVENTIONAL = {"nn": "torch.nn", "torch": "torch", "tf": "tensorflow", "keras": "keras"}
 _SPARE_STEPS = 300_000
 
 
@@ -55,7 +56,8 @@ class State:
         self.place = Place(Owner(module, ""))
         self.label = Label()
         self.built: list[Built] = []
-        self.star_imports: dict[str, None] = {}
+        self.star_imports: deque[str] = deque(maxlen=catalog.MAX_STAR_IMPORTS)
+        self.overriding_line = 0  # of the latest `*` import or `exec`, which may set any of the module's names
         self.paths = count(1)
         # Once these are spent, loops are followed only once and lists are no longer looked into.
         self.steps = _SPARE_STEPS + 4 * len(text.source.text)
@@ -67,6 +69,14 @@ class State:
         vars(self).update(changes)
         yield
         vars(self).update(before)
+
+    def charge(self, *terms: Term) -> None:
+        """For going through what they hold."""
+        for held in (term.value for term in terms):
+            if isinstance(held, Items):
+                self.steps -= len(held.certain) + len(held.possible)
+            elif isinstance(held, Entries):
+                self.steps -= len(held.by_key)
 
     def store(self, names: Names, name: str, term: Term) -> None:
         if self._undo is not None:
@@ -88,33 +98,28 @@ class State:
             return VARIES
         if survey.assignments[key] > 1:
             term = term.assuming(f"{shown(name)}, which is set more than once, has this value")
+        if scope is self.module and term.node and term.node.lineno < self.overriding_line:
+            term = term.assuming(f"line {self.overriding_line} does not set {shown(name)}")
         if isinstance(term.value, Holder) and not isinstance(term.value, Class):
             term = self.unless_changed(term, name, scope.node)
         return term.through(node)
 
     def unless_changed(self, term: Term, name: str, home: ast.AST) -> Term:
-        """What the scope that made it and this one do to it is followed; what others do is not."""
+        """What the scope that made it does to it is followed; what others do is not."""
         followed = {home, self.scope.node}
-        if not self.survey.changed.get(name, followed) <= followed:
+        if not self.survey.changed.get(name, {home}) <= {home}:
             lend(term, f"nothing changes it through {shown(name)}")
             return OPAQUE
         if not self.survey.lent.get(name, followed) <= followed:
             lend(term, f"the code that {shown(name)} is passed to does not change it")
         return term
 
-    def doubt_constants(self, line: int) -> None:
-        """After a `*` import or `exec`, which may set any name."""
-        names = self.scope.names
-        for name, term in list(names.items()):
-            if name != "__name__" and isinstance(term.value, (*CONSTANTS, Holder)) and not term.assumed:
-                self.store(names, name, term.assuming(f"line {line} does not set {shown(name)}"))
-
     def _unbound(self, name: str) -> Term:
         for module in reversed(self.star_imports):
             if catalog.find(f"{module}.{name}"):
                 return Term(Imported(f"{module}.{name}"))
-        if self.star_imports and name in _CONVENTIONAL:
-            return Term(Imported(_CONVENTIONAL[name]))
+        if self.star_imports and name in catalog.CONVENTIONAL:
+            return Term(Imported(catalog.CONVENTIONAL[name]))
         return Term(Imported(f"builtins.{name}")) if hasattr(builtins, name) else OPAQUE
 
     def attribute(self, whole: Term, node: ast.Attribute) -> Term:

@@ -9,7 +9,7 @@ from typing import Any
 from embedlint.readers.python import catalog, operations
 from embedlint.readers.python.calls import EXPECTS_FAILURE, Calls
 from embedlint.readers.python.state import Scope
-from embedlint.readers.python.survey import Function, Loop, inner_statements, last_name, parameters, targets
+from embedlint.readers.python.survey import Function, Loop, inner_statements, last_name, parameters, targets, touched_by
 from embedlint.readers.python.terms import (
     OPAQUE,
     VARIES,
@@ -23,6 +23,7 @@ from embedlint.readers.python.terms import (
     Owner,
     Place,
     Term,
+    lend,
 )
 from embedlint.readers.python.text import Text
 from embedlint.source import shown
@@ -56,8 +57,8 @@ class Program(Calls):
     def _Import(self, node: ast.Import | ast.ImportFrom) -> None:
         for name, dotted in imports(node):
             if name == "*":
-                self.star_imports[dotted.removesuffix(".*")] = None
-                self.doubt_constants(node.lineno)
+                self.star_imports.append(dotted.removesuffix(".*"))
+                self.overriding_line = node.lineno
             else:
                 self.store(self.scope.names, name, Term(Imported(dotted)))
 
@@ -160,10 +161,14 @@ class Program(Calls):
     _AsyncFor = _While = _For
 
     def _unsettle(self, statements: list[ast.AST]) -> None:
+        """Forgets what any turn of a loop may have changed."""
         with self.within(place=self.place._replace(on_purpose=True)):
             for target in (target for statement in statements for target in targets(statement)):
                 if not (isinstance(target, ast.Attribute) and target.attr in ("requires_grad", "trainable")):
                     self.assign(target, VARIES)
+            for changed, handed_on in (touched_by(getattr(each, "value", None)) for each in statements):
+                for node in filter(None, (changed, *handed_on)):
+                    lend(self.evaluate(node), "the loop does not change it")
 
     def _Name(self, node: ast.Name) -> Term:
         if self.place.on_purpose and self.scope is not self.module:

@@ -1,6 +1,7 @@
 """One pass over every statement, for what code that is never looked into could do to a name."""
 
 import ast
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -21,6 +22,7 @@ MUTATORS = {
 }
 MUTATORS |= {"add", "discard", "__setitem__", "__delitem__"}
 HARMLESS = {"print", "len", "sum", "min", "max", "str", "repr", "isinstance", "sorted", "super"}
+_DECLARES_OPTION = re.compile(r"add_argument$|set_defaults$|DEFINE_")
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
 _SIMPLE = {ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Expr, ast.Return}
 
@@ -65,14 +67,14 @@ class Survey:
         self.shared: set[str] = set()  # declared global or nonlocal
         self.own_attributes: Counter[tuple[str, str]] = Counter()  # set on `self`, by class name
         self.foreign_attributes: set[str] = set()  # set on anything else
-        # The scopes that change what a name holds, and those that hand it on. An attribute is keyed as `.name`.
+        # The scopes that change what a name holds, and those that hand it on.
         self.changed: defaultdict[str, set[ast.AST]] = defaultdict(set)
         self.lent: defaultdict[str, set[ast.AST]] = defaultdict(set)
         self.option_calls: list[ast.Call] = []
         self._block(module, module, (), False)
         for touches in (self.changed, self.lent):
             for name, scopes in touches.items():
-                scopes -= {scope for scope in scopes if (scope, name) in self.assignments}  # a local of the same name
+                scopes -= {scope for scope in scopes if (scope, name.removesuffix("[]")) in self.assignments}  # locals
 
     def _block(self, parent: ast.AST, scope: ast.AST, classes: tuple[str, ...], looping: bool) -> None:
         statement: Any
@@ -98,7 +100,7 @@ class Survey:
 
     def _target(self, target: ast.expr, scope: ast.AST, classes: tuple[str, ...]) -> None:
         if isinstance(target, ast.Subscript):
-            self.changed[_holder(target)].add(scope)
+            self.changed[key_of(target).removesuffix("[]")].add(scope)
         elif isinstance(target, ast.Attribute):
             if last_name(target.value) == "self":
                 self.own_attributes.update((name, target.attr) for name in classes)
@@ -106,20 +108,36 @@ class Survey:
                 self.foreign_attributes.add(target.attr)
 
     def _value(self, value: ast.expr | None, scope: ast.AST) -> None:
-        if isinstance(value, ast.Name):
-            self.lent[value.id].add(scope)
-        if not isinstance(value, ast.Call) or (name := last_name(value.func)) in HARMLESS:
-            return
-        if name in MUTATORS and isinstance(value.func, ast.Attribute):
-            self.changed[_holder(value.func.value)].add(scope)
-        elif name in ("add_argument", "set_defaults") or name.startswith("DEFINE_"):
+        changed, handed_on = touched_by(value)
+        if changed:
+            self.changed[key_of(changed).removesuffix("[]")].add(scope)
+        for node in handed_on:
+            self.lent[key_of(node)].add(scope)
+        if isinstance(value, ast.Call) and _DECLARES_OPTION.match(last_name(value.func)):
             self.option_calls.append(value)
-        for argument in value.args + [keyword.value for keyword in value.keywords if keyword.arg]:
-            if isinstance(argument, ast.Name):
-                self.lent[argument.id].add(scope)
 
 
-def _holder(node: ast.expr) -> str:
-    while isinstance(node, ast.Subscript):
-        node = node.value
-    return f".{node.attr}" if isinstance(node, ast.Attribute) else last_name(node)
+def touched_by(value: ast.expr | None) -> tuple[ast.expr | None, list[ast.expr]]:
+    """What a statement with this value changes by a method, and what it hands on to other code."""
+    changed, passed = None, [value]
+    if isinstance(value, ast.Call) and (name := last_name(value.func)) not in HARMLESS:
+        changed = value.func.value if name in MUTATORS and isinstance(value.func, ast.Attribute) else None
+        passed = [*value.args, *(keyword.value for keyword in value.keywords if keyword.arg)]
+    return changed, [choice for node in passed for choice in _choices(node)]
+
+
+def _choices(node: ast.expr | None) -> list[ast.expr]:
+    """The variables and items that an expression may be."""
+    if isinstance(node, (ast.Name, ast.Subscript)):
+        return [node]
+    if isinstance(node, ast.IfExp):
+        return _choices(node.body) + _choices(node.orelse)
+    return [each for part in node.values for each in _choices(part)] if isinstance(node, ast.BoolOp) else []
+
+
+def key_of(node: ast.expr) -> str:
+    """`name` for a variable, `.name` for anything's attribute, and either with `[]` for its items."""
+    whole = node
+    while isinstance(whole, ast.Subscript):
+        whole = whole.value
+    return "." * isinstance(whole, ast.Attribute) + last_name(whole) + "[]" * (whole is not node)

@@ -16,15 +16,14 @@ from embedlint.syntax.comments import strings_in_python
 _IMPORT = re.compile(
     r"(?<![^\r\n;])[ \t]*((?:from[ \t]+[\w.]+[ \t]+)?import[ \t]+(?:\([^()]*\)|(?:\\\r?\n|[^\r\n;])*))"
 )
-_MAX_STAR_IMPORTS = 32
 _CALL = re.compile(r"(?<![\w.])(\w+)([\w.]*+)[ \t]*\(")
 
 
 def table_calls(source: Source) -> Iterator[Span]:
     code = _code_alone(source)
     imported = [pair for found in _IMPORT.finditer(code) for pair in _imported(found[1])]
-    names = dict(imported)
-    starred = [dotted.removesuffix("*") for name, dotted in imported if name == "*"][-_MAX_STAR_IMPORTS:]
+    names = catalog.CONVENTIONAL | dict(imported)
+    starred = [dotted.removesuffix("*") for name, dotted in imported if name == "*"][-catalog.MAX_STAR_IMPORTS :]
     for call in _CALL.finditer(code):
         heads = [names[call[1]]] if call[1] in names else [module + call[1] for module in starred]
         if any((found := catalog.find(head + call[2])) and found.kind in catalog.TABLE_KINDS for head in heads):
