@@ -1,4 +1,4 @@
-"""Writes the files that are made from the rules and the pydantic models: `python docs/generate.py`."""
+"""Writes the files that are made from the rules, the pydantic models and real runs: `python docs/generate.py`."""
 
 from pathlib import Path
 
@@ -38,7 +38,12 @@ GENERATED = {
     "docs/rules.md": rules_page,
     "docs/facts.md": facts_page,
 }
+TRANSCRIPTS = ("README.md", "docs/adopting.md", "docs/bound.md")
 
 if __name__ == "__main__":
+    from transcripts import with_real_output
+
     for path, make in GENERATED.items():
         (ROOT / path).write_text(make(), encoding="utf-8")
+    for page in TRANSCRIPTS:
+        (ROOT / page).write_text(with_real_output(ROOT / page), encoding="utf-8")
