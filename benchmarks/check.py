@@ -1,5 +1,6 @@
 """`embedlint check` beside yamllint and check-jsonschema, with ryl and a bare libyaml parse as the limit."""
 
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,13 +8,20 @@ from pathlib import Path
 from benchmarks.harness import Bench, Command, Row
 from benchmarks.models import write_models
 
-SCHEMA = Path(__file__).resolve().parent.parent / "docs/schemas/model.json"
+# Only the keys that the models use. Our own schema takes every spelling, and would slow the peer many times over.
+COUNT = {"type": "integer", "minimum": 1}
+ENTRIES = {
+    "features": {"required": ["n"], "properties": {"n": COUNT, "k": COUNT, "table": {"type": "string"}}},
+    "tables": {"required": ["d"], "properties": {"d": COUNT, "s": COUNT}},
+}
+SCHEMA = {"properties": {name: {"type": "object", "additionalProperties": entry} for name, entry in ENTRIES.items()}}
 BARE_PARSE = (
     "import sys, yaml\nfor p in sys.argv[1:]:\n for _ in yaml.parse(open(p, 'rb').read(), yaml.CBaseLoader): pass"
 )
 
 
 def run(bench: Bench) -> Iterator[Row]:
+    (bench.folder / "schema.json").write_text(json.dumps(SCHEMA))
     one = write_models(bench.folder / "one", bench.random, 1)
     yield from _beside_peers(bench, "1 file of 26 tables", one, 15, {"check-jsonschema": 0.5})
     large = {"yamllint": 1 / 15, "check-jsonschema": 1 / 15}
@@ -36,7 +44,7 @@ def _beside_peers(bench: Bench, case: str, paths: list[Path], runs: int, targets
     }
     slow: dict[str, Command] = {
         "yamllint": ["yamllint", *paths],
-        "check-jsonschema": ["check-jsonschema", "--schemafile", SCHEMA, *paths],
+        "check-jsonschema": ["check-jsonschema", "--schemafile", "schema.json", *paths],
     }
     times = bench.time(quick | slow, runs) if runs > 1 else bench.time(quick) | bench.time(slow, 1)
     for peer in (*slow, "ryl", "bare libyaml"):

@@ -50,8 +50,10 @@ def floor_width(need: Entropy, s: int) -> int:
 def largest_k(lookup: Lookup, capacity: int) -> int:
     """The largest k, up to the lookup's own, that fits in `capacity` bits along with every smaller k; 0 if none."""
 
+    n, _, t, repeats, at_most, hashed_rows = lookup
+
     def whole_bits(k: int) -> int:
-        return entropy(lookup._replace(k=k)).whole_bits
+        return entropy(Lookup(n, k, t, repeats, at_most, hashed_rows)).whole_bits
 
     # Each id of a set that is at most half full adds at least a bit, so a search from the bottom ends early.
     enough = 1

@@ -1,8 +1,6 @@
 """What a check returns: plain data, with no tie to the files that it came from."""
 
-from __future__ import annotations
-
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from embedlint.source import Span
 
@@ -19,9 +17,11 @@ class Location(NamedTuple):
     end_column: int
 
     @classmethod
-    def of(cls, span: Span) -> Location:
+    def of(cls, span: Span) -> Self:
         source = span.source
-        return cls(source.path, *source.position(span.start), *source.position(span.end))
+        line, column = source.position(span.start)
+        end_line, end_column = source.position(span.end)
+        return cls(source.path, line, column, end_line, end_column)
 
 
 class Label(NamedTuple):
@@ -31,7 +31,7 @@ class Label(NamedTuple):
     excerpt_column: int
 
     @classmethod
-    def of(cls, span: Span, text: str) -> Label:
+    def of(cls, span: Span, text: str) -> Self:
         location = Location.of(span)
         before = min(location.column - 1, _EXCERPT_BEFORE)
         start = span.start - before

@@ -23,7 +23,7 @@ def parse_count(text: str) -> int:
     """Reads `20M`, `1.5B`, `50k`, `1e6`, `1_000`, `1,000,000` or `2**20`, with an optional sign."""
     if len(text) > _MAX_LENGTH:
         raise ValueError(f"is too long for a count (the limit is {_MAX_LENGTH} characters)")
-    if text.isdecimal() and text[0] != "0":
+    if text.isdecimal() and (text[0] != "0" or text == "0"):
         return int(text)
     text = text.strip().lower().replace("_", "")
     if text.startswith("-"):

@@ -73,9 +73,10 @@ def _dispatch(arguments: list[str]) -> int:
     command = import_module(f"embedlint.cli.{name}")
     parser = argparse.ArgumentParser(f"embedlint {name}", description=COMMANDS[name], allow_abbrev=False)
     command.add_arguments(parser)
-    code: int = command.run(
-        parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)
-    )
+    args, left_over = parser.parse_known_args(arguments)
+    if left_over:  # paths on both sides of an option need a second, slower pass
+        args = parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)
+    code: int = command.run(args)
     return code
 
 

@@ -43,12 +43,12 @@ class Fixer:
         after = ModelFacts([changed.get(each, each) for each in table.group], self.model.context)
         if self._has_new_error(after, lambda: ModelFacts(table.group, self.model.context), ("feature", "table", "tie")):
             return True
-        weights = after.bytes - sum(each.bytes or 0 for each in table.tie.members)
+        pairs = list(zip(after.tables, table.tie.members, strict=True))
+        weights = sum((new.bytes or 0) - (old.bytes or 0) for new, old in pairs)
         if weights <= 0:
             return False
-        grown = self.model.grown(
-            weights, after.training_bytes - sum(each.training_bytes or 0 for each in table.tie.members)
-        )
+        training = sum((new.training_bytes or 0) - (old.training_bytes or 0) for new, old in pairs)
+        grown = self.model.grown(weights, training)
         if self._has_new_error(grown, lambda: self.model, ("model",)):
             return True
         self.model = grown  # so that the fixes are safe together, not only one by one

@@ -31,7 +31,9 @@ def size(value: object) -> int:
 def quantity(value: object) -> float:
     """A rule's option: a plain number, a count or a size."""
     text = _text(value)
-    for parse in (units.parse_count, float, units.parse_bytes):
+    # Ruling out a count compiles all of its patterns, which a short run would feel.
+    quick = units.parse_bytes if text.endswith("iB") else float if text.startswith("0.") else int
+    for parse in (quick, units.parse_count, float, units.parse_bytes):
         try:
             number = parse(text)
         except ValueError:

@@ -23,6 +23,9 @@ class ModelFacts(Facts):
     budget: Annotated[int | None, "The budget in the settings, in bytes."]
     table_count: Annotated[int, "How many tables it has."]
 
+    _ungrown: ModelFacts | None = None
+    _more_weights = _more_training = 0
+
     def __init__(self, tables: list[Table], context: Context) -> None:
         self.declared = model = context.model
         self.context = context
@@ -51,7 +54,8 @@ class ModelFacts(Facts):
         """These facts with more bytes, without adding up every table again."""
         grown = copy(self)
         grown.subjects = {"model": [grown]}
-        vars(grown).update(bytes=self.bytes + weights, training_bytes=self.training_bytes + training)
+        grown._ungrown = self._ungrown or self
+        grown._more_weights, grown._more_training = self._more_weights + weights, self._more_training + training
         return grown
 
     def place(self, fact: str) -> Span:
@@ -67,14 +71,18 @@ class ModelFacts(Facts):
         return [value for table in self.tables for value in table.assumptions]
 
     @cached_property
+    def _totals(self) -> tuple[int, int]:
+        return sum(table.bytes or 0 for table in self.tables), sum(map(_training_bytes, self.tables))
+
+    @property
     def bytes(self) -> int:
         """The weights' bytes of the tables whose size is known."""
-        return sum(table.bytes or 0 for table in self.tables)
+        return (self._ungrown or self)._totals[0] + self._more_weights
 
-    @cached_property
+    @property
     def training_bytes(self) -> int:
         """The same, with dense gradients and optimizer state."""
-        return sum(table.training_bytes or 0 for table in self.tables)
+        return (self._ungrown or self)._totals[1] + self._more_training
 
     @cached_property
     def unsized_tables(self) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, Annotated
 
@@ -241,7 +242,7 @@ class TableFacts(Facts):
             return None
         return memory.table_bytes(self.rows, d, element, self.runtime)
 
-    @property
+    @cached_property
     def bytes(self) -> int | None:
         """The weights' bytes. Unknown for a virtual table, whose rows are not memory."""
         return self.bytes_as(self.d, self.element)

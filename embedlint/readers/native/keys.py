@@ -1,7 +1,7 @@
 """The keys of features and tables, taken from the pydantic models, and what each one sets."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from embedlint.model import NO, SUM, UNKNOWN, YES, Feature, Table, Value
@@ -45,10 +45,11 @@ ALL_KEYS = Keys("Table", "Feature")
 
 @cache
 def plain_converters(is_table: bool) -> dict[str, tuple[str, Callable[[str], Any]]]:
-    """By exact spelling, each key that holds one value: its field and its validator."""
+    """By exact spelling, each key that holds one value: its field and its validator. Most values recur."""
     keys = TABLE_KEYS if is_table else ALL_KEYS
     single = {spelling: key for spelling, key in keys.items() if key.field != "features"}
-    return {spelling: (key.field, field_validator(key.model, key.field)) for spelling, key in single.items()}
+    remembering = {key: lru_cache(256)(field_validator(key.model, key.field)) for key in set(single.values())}
+    return {spelling: (key.field, remembering[key]) for spelling, key in single.items()}
 
 
 def set_feature_values(feature: Feature, values: dict[str, Value[Any]]) -> None:
