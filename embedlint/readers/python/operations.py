@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from embedlint.readers.arithmetic import MAX_BITS, OPERATORS, is_usable_number
 from embedlint.readers.python.terms import (
     CONSTANTS,
     OPAQUE,
@@ -20,17 +21,10 @@ from embedlint.readers.python.terms import (
 )
 
 MAX_ITEMS = 10_000  # in a range or a repeated list; a list that is written out may be longer
-_MAX_BITS = 256
 _MAX_TEXT = 1_000
 _OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: lambda base, power: base**power if abs(power) <= _MAX_BITS else math.nan,
-    ast.LShift: lambda number, bits: number << bits if bits <= _MAX_BITS else math.nan,
+    **OPERATORS,
+    ast.LShift: lambda number, bits: number << bits if bits <= MAX_BITS else math.nan,
     ast.RShift: operator.rshift,
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
@@ -57,12 +51,7 @@ _OF_LISTS: dict[str, Callable[[list[Any]], Any]] = {"builtins.min": min, "builti
 
 
 def constant(value: object, node: ast.expr, *operands: Term) -> Term:
-    if isinstance(value, int):
-        usable = value.bit_length() <= _MAX_BITS
-    elif isinstance(value, float):
-        usable = math.isfinite(value)
-    else:
-        usable = value is None or (isinstance(value, str) and len(value) <= _MAX_TEXT)
+    usable = is_usable_number(value) or value is None or (isinstance(value, str) and len(value) <= _MAX_TEXT)
     return (worked_out(value, node, *operands) if operands else Term(value, node)) if usable else OPAQUE
 
 

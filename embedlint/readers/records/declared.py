@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from embedlint.model import Table
+from embedlint.readers.literals import read_by
 from embedlint.source import Span
 from embedlint.syntax.tree import Mapping, Node, Scalar, Sequence, through
 
@@ -71,16 +72,9 @@ def settle(declared: list[Declared]) -> list[Table]:
     return tables
 
 
-def add_user(span: Span) -> None:
-    for each in filter(None, (span, span.origin)):
-        each.source.users[each.start] = each.users and each.users + 1
-
-
 def _count_readers(tables: list[Table]) -> None:
-    seen = set[Span]()
-    for table in (each for first in tables for each in (first, *first.twins)):
-        for value in (table.d, table.rows, table.padding_idx):
-            if value and value.span:
-                if value.span in seen:
-                    add_user(value.span)
-                seen.add(value.span)
+    declarations = (each for first in tables for each in (first, *first.twins))
+    literals = Counter(value.span for each in declarations for value in (each.d, each.rows, each.padding_idx) if value)
+    for literal, readers in literals.items():
+        if readers > 1:
+            read_by(literal, readers)

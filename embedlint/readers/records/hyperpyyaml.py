@@ -1,26 +1,16 @@
 """SpeechBrain's `!ref <a[b]>`, with chains and arithmetic."""
 
 import ast
-import operator
 import re
 import warnings
-from collections.abc import Callable
+from typing import Any
 
+from embedlint.readers.arithmetic import OPERATORS, is_usable_number
 from embedlint.syntax.references import UNKNOWN_TEXT, Resolver, Steps, text_of
 from embedlint.syntax.tree import Mapping, Scalar
 
 _REFERENCE = re.compile(r"<([^<>]*)>")
 _MAX_LENGTH = 200
-_MAX_OPERAND = 2**128
-_OPERATORS: dict[type, Callable[[float, float], float]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-    ast.Pow: operator.pow,
-}
 
 
 class Refs(Resolver):
@@ -53,13 +43,10 @@ def _calculated(text: str) -> str:
         return UNKNOWN_TEXT
 
 
-def _number(node: ast.expr) -> float:
-    if isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-        return node.value
-    if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
-        left, right = _number(node.left), _number(node.right)
-        if abs(left) <= _MAX_OPERAND and abs(right) <= (128 if isinstance(node.op, ast.Pow) else _MAX_OPERAND):
-            result = _OPERATORS[type(node.op)](left, right)
-            if isinstance(result, int | float):
-                return result
-    raise ValueError("not arithmetic that HyperPyYAML does, or too large")
+def _number(node: ast.expr) -> Any:
+    value = node.value if isinstance(node, ast.Constant) else None
+    if isinstance(node, ast.BinOp) and type(node.op) in OPERATORS:
+        value = OPERATORS[type(node.op)](_number(node.left), _number(node.right))
+    if not is_usable_number(value):
+        raise ValueError("not arithmetic that HyperPyYAML does, or too large")
+    return value

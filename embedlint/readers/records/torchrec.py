@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from embedlint.memory import ANY, BACKENDS
 from embedlint.model import FULL_PRECISION, ONE, SUM, UNKNOWN, ZERO, Table, Value
 from embedlint.readers import values
+from embedlint.readers.literals import read_by
 from embedlint.readers.records.calls import Call, Kind
-from embedlint.readers.records.declared import Declared, Place, add_user
+from embedlint.readers.records.declared import Declared, Place
 from embedlint.source import Problem, Span
 from embedlint.spec.scalars import mean_count
 from embedlint.syntax.tree import Mapping, Scalar, Sequence, find, is_unknown, through
@@ -51,7 +52,7 @@ def dlrm_tables(place: Place, call: Call) -> list[Declared]:
     if not sizes or not isinstance(width, Scalar) or not (is_unknown(width) or values.count(width).value):
         return []
     if call.get("dense_arch_layer_sizes"):
-        add_user(width)  # the last dense layer must be as wide, and a fix would leave it behind
+        read_by(width, 2)  # the last dense layer must be as wide, and a fix would leave it behind
     declared = []
     for each in _listed_sizes(Place(sizes, None, place)):
         table = each.table(each.step if isinstance(each.key, Scalar) else f"cat_{each.step}")
