@@ -100,8 +100,10 @@ def _supply_feature(feature: Feature, values: Values) -> None:
 def _supply_table(table: Table, values: Values) -> None:
     if not values:
         return
-    implied = [feature for feature in table.features if feature.n is table.rows]
-    set_table_values(table, {k: v for k, v in values.items() if not (k == "d" and table.role == "linear")})
+    declarations = (table, *table.twins)
+    implied = [feature for feature in table.features if any(feature.n is each.rows for each in declarations)]
+    for each in declarations:
+        set_table_values(each, {k: v for k, v in values.items() if not (k == "d" and table.role == "linear")})
     if table.rows and ("rows" in values or "reserved" in values):
         for feature in implied:
             feature.n = plus(table.rows, -(table.reserved.value or 0))

@@ -353,3 +353,11 @@ def test_a_budget_is_for_one_model(project, code, over):
 def test_code_that_is_wrong_on_purpose(project, code):
     code = code.replace("BAD", "nn.Embedding(5, 4, 5)") + "\nnn.Embedding(5, 4, 6)"
     assert faults(project, TORCH, code) == [f"padding-out-of-range error {code.count(chr(10)) + 1}"]
+
+
+@pytest.mark.parametrize("comments", [("# embedlint: d=32 rows=500", ""), ("", "# embedlint: d=32 rows=500")])
+def test_a_comment_speaks_for_each_declaration_of_a_shared_table(project, comments):
+    code = "[SparseFeat('a', 100, 8), {}\nSparseFeat('b', 100, 8, embedding_name='a'), {}\n]".format(*comments)
+    (table,) = tables(project, DEEPCTR, code)
+    assert (table.rows, table.d, [feature.n for feature in table.features]) == (500, 32, [500, 500])
+    assert faults(project, DEEPCTR, code) == []
