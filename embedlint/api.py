@@ -10,7 +10,7 @@ from embedlint.errors import EmbedlintError
 from embedlint.model import Model
 from embedlint.readers.formats import LOOKED_FOR, NoModel, read_file
 from embedlint.results import Finding, Result, RuleInfo, Summary, TableReport
-from embedlint.run.one_file import Outcome
+from embedlint.run.one_file import Outcome, layouts_of
 from embedlint.run.options import Options
 from embedlint.run.parallel import check_files
 from embedlint.run.settings import Projects
@@ -46,7 +46,7 @@ def report(paths: Paths = ".", **options: Unpack[Options]) -> Result:
 def read_models(path: str) -> list[Model]:
     """The models in one file, as declared. Raises EmbedlintError if there is none, or one is broken."""
     try:
-        models = read_file(path, Workspace(), Projects({}).of_file(path).layouts)
+        models = read_file(path, Workspace(), layouts_of(Projects({}).of_file(path)))
     except OSError as error:
         raise EmbedlintError(f"cannot read {path}: {error.strerror}") from None
     except NoModel:
@@ -58,9 +58,10 @@ def read_models(path: str) -> list[Model]:
 
 def _merge(outcomes: list[Outcome], projects: Projects, errors: list[str]) -> Result:
     """Each file of a joined set gives the whole set's models and findings, which count once."""
-    unique = {_identity(finding): finding for outcome in outcomes for finding in outcome.findings}
+    distinct = {id(outcome.tallies): outcome for outcome in outcomes}.values()
+    unique = {_identity(finding): finding for outcome in distinct for finding in outcome.findings}
     findings = [unique[identity] for identity in sorted(unique)]
-    by_identity = {tally.identity: tally for outcome in outcomes for tally in outcome.tallies}
+    by_identity = {tally.identity: tally for outcome in distinct for tally in outcome.tallies}
     tallies = [by_identity[identity] for identity in sorted(by_identity)]
     summary = Summary(
         files=sum(bool(outcome.tallies) for outcome in outcomes),
@@ -69,7 +70,7 @@ def _merge(outcomes: list[Outcome], projects: Projects, errors: list[str]) -> Re
         unresolved=sum(tally.unresolved for tally in tallies),
     )
     rules: dict[str, RuleInfo] = {}
-    for outcome in outcomes:
+    for outcome in distinct:
         for name in {finding.rule for finding in outcome.findings} - rules.keys():
             spec = projects.of_file(outcome.paths[0]).policy.rules[name].spec
             rules[name] = RuleInfo(spec.summary, spec.explanation, spec.severity)

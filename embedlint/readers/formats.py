@@ -8,8 +8,9 @@ A format's module has two functions:
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -37,8 +38,11 @@ class Format(NamedTuple):
     suffixes: tuple[str, ...]
     words: tuple[str, ...] = ()
     pattern: str | None = None  # in place of words; searched for in lower-case text
+    in_path: str = ""  # for words that are too common to go by alone
 
     def may_read(self, source: Source) -> bool:
+        if self.in_path and self.in_path not in os.path.abspath(source.path):
+            return False
         if self.pattern:
             return re.search(self.pattern, source.text.lower()) is not None
         return any(word in source.text for word in self.words)
@@ -51,10 +55,16 @@ FORMATS = (
     Format("keras", YAML_SUFFIXES, ("class_name",)),
     Format("tf_ranking", YAML_SUFFIXES, ("vocab_sizes",)),
     Format("fuxictr", YAML_SUFFIXES, ("dataset_id", "feature_cols", "tuner_space", "data_root")),
+    Format("fuxictr", (".yaml",), ("model_root", "embedding_dim"), in_path="model_config"),
     Format("huggingface", (".json",), ("model_type",)),
     Format("native", YAML_SUFFIXES, pattern=r"""(?:[nd](?<!\w.)|vo\w*[- ]?\w*|card\w*)["']?[ \t]*:"""),
     Format("records", YAML_SUFFIXES, ("",)),  # it has its own words, which may stand in a config that joins the file
 )
+
+
+class ScopedLayout(NamedTuple):
+    layout: Layout
+    takes: Callable[[str], bool | None] | None  # whether its `files`, if it has any, match a path
 
 
 class NoModel(Exception):
@@ -62,7 +72,7 @@ class NoModel(Exception):
         self.cause = cause  # why the file could not even be parsed
 
 
-def read_file(path: str, workspace: Workspace, layouts: Sequence[Layout] = ()) -> list[Model]:
+def read_file(path: str, workspace: Workspace, layouts: Sequence[ScopedLayout] = ()) -> list[Model]:
     """The models in a file; a broken one carries its problems. Raises NoModel or OSError."""
     try:
         source = workspace.source(path)
@@ -85,7 +95,7 @@ def read_file(path: str, workspace: Workspace, layouts: Sequence[Layout] = ()) -
     return models
 
 
-def _readers(source: Source, layouts: Sequence[Layout]) -> Iterator[Any]:
+def _readers(source: Source, layouts: Sequence[ScopedLayout]) -> Iterator[Any]:
     suffix = source.suffix if source.suffix in SUFFIXES else YAML_SUFFIXES[0]
     if layouts and suffix != PYTHON_SUFFIX:
         yield import_module("embedlint.readers.layouts").LayoutReader(layouts)
@@ -94,7 +104,7 @@ def _readers(source: Source, layouts: Sequence[Layout]) -> Iterator[Any]:
             yield import_module(f"embedlint.readers.{known.module}")
 
 
-def _broken(error: Unreadable, source: Source, layouts: Sequence[Layout]) -> Model:
+def _broken(error: Unreadable, source: Source, layouts: Sequence[ScopedLayout]) -> Model:
     problem = error.problem
     in_joined_file = problem.span.source is not source
     if not in_joined_file and not any(reader.resembles(source.text) for reader in _readers(source, layouts)):

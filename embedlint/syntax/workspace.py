@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from importlib import import_module
+from typing import Any, TypeVar
 
 from embedlint import files
 from embedlint.source import Source, Unreadable
@@ -13,6 +14,7 @@ from embedlint.syntax.tree import Node
 
 YAML_SUFFIXES = (".yaml", ".yml", ".json")
 PROTOTEXT_SUFFIXES = (".config", ".pbtxt", ".prototxt", ".textproto", ".txtpb")
+T = TypeVar("T")
 
 
 class Disk:
@@ -32,11 +34,18 @@ class Disk:
         return sorted(os.listdir(folder or ".")) if os.path.isdir(folder or ".") else []
 
 
+class CheckedBefore(Exception):
+    """A file is part of a joined set that the run has checked. It carries what `Workspace.keep` was given then."""
+
+
 class Workspace:
     """Reads and parses each file once. It lives for the checking of one file and those joined to it."""
 
-    def __init__(self, disk: Disk | None = None) -> None:
+    def __init__(self, disk: Disk | None = None, sets: dict[Hashable, Any] | None = None) -> None:
+        """Workspaces that are given the same `sets` read each joined set only once between them."""
         self.disk = disk or Disk()
+        self._sets = {} if sets is None else sets  # None for a set with no model
+        self._set: Hashable = None
         self.sources: dict[str, Source] = {}
         self._trees: dict[Source, list[Node] | Unreadable] = {}
         self._directives: dict[Source, list[comments.Directive]] = {}
@@ -64,6 +73,22 @@ class Workspace:
         if isinstance(trees, Unreadable):
             raise trees
         return trees
+
+    def read_set(self, key: Hashable, read: Callable[[], list[T]]) -> list[T]:
+        """The models of a joined set, which has one `key` from each of its files. Raises CheckedBefore."""
+        if key not in self._sets:
+            self._set = key
+            if models := read():
+                return models
+            self._set = self._sets[key] = None
+        if self._sets[key]:
+            raise CheckedBefore(self._sets[key])
+        return []
+
+    def keep(self, outcome: object) -> None:
+        """For the other files of the set that was read, if any."""
+        if self._set:
+            self._sets[self._set] = outcome
 
     def directives(self, source: Source) -> list[comments.Directive]:
         if source not in self._directives:

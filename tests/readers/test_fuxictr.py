@@ -3,6 +3,7 @@ import json
 import pytest
 
 import embedlint
+from tests.readers.disks import CountingDisk
 
 DATASETS = """\
 shop:
@@ -91,6 +92,32 @@ def test_configs_may_be_folders(project):
     project.write("model_config/base.yaml", "Base: {embedding_dim: 64, model: DCN}")
     project.write("model_config/runs.yaml", "run: {dataset_id: shop, model: DIN}")
     assert tables(project.check(DATASETS, "dataset_config/shop.yaml"))[0] == ("user", 90000, 64, 1)
+
+
+@pytest.mark.parametrize("named", ["base", "width", "run"])
+def test_a_file_that_names_no_data_set_is_part_of_its_set(project, named):
+    project.write("model_config/base.yaml", "Base: {model_root: ./checkpoints}")
+    project.write("model_config/width.yaml", "Base: {embedding_dim: 64}")
+    project.write("model_config/x.yaml", "Base: {dataset_id: shop}")
+    project.write("model_config/run.yaml", "run: {model: DIN, embedding_dim: 32}")
+    project.write("dataset_config.yaml", DATASETS)
+    assert tables(embedlint.report(f"model_config/{named}.yaml"))[0] == ("user", 90000, 32, 1)
+
+
+def test_a_record_is_no_experiment_whatever_its_file_is_called(project):
+    project.write("dataset_config.yaml", "train: [")
+    record = "users: {model: mf, num_embeddings: 99, embedding_dim: 8}"
+    assert tables(project.check(record, "model_config.yaml")) == [("users", 99, 8, 1)]
+
+
+def test_a_set_is_read_once_however_many_of_its_files_are_checked(project):
+    project.write("app/config/dataset_config.yaml", "".join(UNLISTED.replace("shop", f"d{i}") for i in range(40)))
+    for i in range(40):
+        project.write(f"app/config/model_config/{i}.yaml", experiment(dataset_id=f"d{i}").replace("run", f"run{i}"))
+        project.write(f"app/data/d{i}/feature_map.json", json.dumps(FEATURE_MAP | {"dataset_id": f"d{i}"}))
+    disk = CountingDisk()
+    assert embedlint.check(".", disk=disk).summary[:4] == (81, 0, 40, 0)
+    assert disk.reads < 10 * 81
 
 
 def test_a_version_1_map(project):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from embedlint.api import read_models
+from embedlint.api import read_models, report
 
 BASE = 'tables = "inputs"\nn = "buckets"\nd = "width"\n'
 
@@ -61,6 +61,23 @@ def test_the_manuals_example(project):
 )
 def test_shapes(project, layout, text):
     assert sizes(read(project, layout, text)) == [("a", 10, 4)]
+
+
+@pytest.mark.parametrize(
+    ("files", "matched"),
+    [
+        ('"configs/*.yaml"', ["configs/a.yaml"]),
+        ('"/configs/"', ["configs/a.yaml"]),
+        ('"/a.yaml"', ["a.yaml"]),
+        ('["a.yaml", "!old/**"]', ["a.yaml", "configs/a.yaml"]),
+        ('"shop/**"', []),
+    ],
+)
+def test_files_match_from_the_folder_of_the_settings(project, files, matched):
+    project.write("shop/embedlint.toml", f"[[layouts]]\n{BASE}files = {files}")
+    for name in ("a.yaml", "configs/a.yaml", "old/configs/a.yaml"):
+        project.write(f"shop/{name}", "inputs: {a: {buckets: 10, width: 4}}")
+    assert [table.path for table in report(".").tables] == [f"shop/{name}" for name in matched]
 
 
 def test_json_and_pyproject(project):

@@ -1,6 +1,7 @@
 import pytest
 
 import embedlint
+from tests.readers.disks import CountingDisk
 
 TABLE = (
     "emb:\n  _target_: torch.nn.Embedding\n  num_embeddings: ${data.items}\n  embedding_dim: 8\n  padding_idx: 150\n"
@@ -110,3 +111,25 @@ def test_a_fix_spares_readers_in_other_files(conf, config, is_fixed):
 def test_comments_work_in_a_joined_file(conf):
     conf.write("conf/model/tower.yaml", "# embedlint: ignore[padding-out-of-range] for now\n" + TABLE)
     assert embedlint.check("conf").findings == []
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_set_is_read_once_however_many_of_its_files_are_checked(project, jobs, named):
+    names = [f"t{index}" for index in range(90)]
+    paths = [f"conf/{name}/wide.yaml" for name in names]
+    for path in paths:
+        project.write(path, WIDE)
+    project.write("conf/config.yaml", f"defaults: [{', '.join(f'{name}/wide' for name in names)}]")
+    disk = CountingDisk()
+    result = embedlint.report(paths if named else "conf", jobs=jobs, disk=disk)
+    alone = embedlint.report("conf/config.yaml")
+    assert result == alone._replace(summary=alone.summary._replace(files=90 if named else 91))
+    assert (len(result.findings), len(result.paths)) == (90, 91)
+    assert disk.reads < 10 * len(paths)
+
+
+def test_each_file_of_a_set_is_judged_by_its_own_settings(conf):
+    conf.write("conf/data/embedlint.toml", 'ignore = ["padding-out-of-range"]')
+    assert not embedlint.check("conf/data/small.yaml").findings
+    assert embedlint.check(["conf/data/small.yaml", "conf/config.yaml"]).findings

@@ -2,22 +2,15 @@
 
 import re
 
-from embedlint.model import Model
-from embedlint.readers.fuxictr.experiments import experiments_of
-from embedlint.readers.fuxictr.models import models_of
-from embedlint.source import Source
-from embedlint.syntax.workspace import Workspace
+from embedlint.readers.fuxictr.sets import read
 
+__all__ = ["read", "resembles"]
 _MARKS = (
     ("tuner_space", "base_expid"),
     ("feature_cols", "dtype", "active"),
     ("dataset_id", "embedding_dim", "model"),
     ("dataset_id", "num_fields"),
 )
-
-
-def read(source: Source, workspace: Workspace) -> list[Model]:
-    return models_of(experiments_of(source, workspace))
 
 
 def resembles(text: str) -> bool:

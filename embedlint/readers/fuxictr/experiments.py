@@ -36,19 +36,7 @@ class Experiment(NamedTuple):
         return values.flag(self.get("rebuild_dataset"), YES).value is not False
 
 
-def experiments_of(source: Source, workspace: Workspace) -> list[Experiment]:
-    root = files.root_of(source, workspace)
-    if root is None:
-        return []
-    if isinstance(space := root.get("tuner_space"), Mapping):
-        return list(_tuned(root, space, workspace))
-    if files.is_feature_map(root):
-        return _reading(root, workspace)
-    kind = files.kind_of(root)
-    return _in_set(files.configs_around(source, kind, workspace), workspace) if kind else []
-
-
-def _in_set(configs: Configs, workspace: Workspace) -> list[Experiment]:
+def in_set(configs: Configs, workspace: Workspace) -> list[Experiment]:
     """With no experiment to give a width, the data sets stand alone."""
     found = list(_declared(configs)) or [
         Experiment(name, through(*dataset), (dataset.body,), name) for name, dataset in configs.datasets.items()
@@ -81,18 +69,7 @@ def _with_map(experiment: Experiment, folder: str, maps: dict[str, Mapping | Non
     return experiment._replace(feature_map=maps[name])
 
 
-def _reading(feature_map: Mapping, workspace: Workspace) -> list[Experiment]:
-    """The sets that read a feature map, or else the map alone."""
-    dataset_id, here = values.text(feature_map.get("dataset_id")) or "", os.path.abspath(feature_map.source.path)
-    found: list[Experiment] = []
-    for configs in files.configs_naming(dataset_id, feature_map.source, workspace):
-        experiments = _in_set(configs, workspace)
-        if any(each.feature_map and os.path.abspath(each.feature_map.source.path) == here for each in experiments):
-            found += experiments
-    return found or [Experiment(dataset_id, feature_map, (), dataset_id, feature_map=feature_map)]
-
-
-def _tuned(root: Mapping, space: Mapping, workspace: Workspace) -> Iterator[Experiment]:
+def tuned(root: Mapping, space: Mapping, workspace: Workspace) -> Iterator[Experiment]:
     name = values.text(root.get("base_expid")) or ""
     base = files.base_configs(root.source, values.text(root.get("base_config")), workspace)
     if inline := files.sections(root.get(files.MODELS)):

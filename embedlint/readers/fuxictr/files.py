@@ -1,7 +1,6 @@
 """Telling FuxiCTR's files apart, and finding those that belong together."""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -54,7 +53,14 @@ def kind_of(root: Mapping) -> str | None:
         return MODELS
     if any(_has_columns(body) or (body.get("data_root") and body.get("data_format")) for body in bodies):
         return DATASETS
-    return MODELS if find(root, "Base", "model_root") or find(root, "Base", "embedding_dim") else None
+    is_base = find(root, "Base", "model_root") or find(root, "Base", "embedding_dim")
+    # In a folder of experiments, `Base` may name the data set for those in other files.
+    is_part = _is_in_folder(root.source, MODELS) and any(_is_run(body) and body.get("embedding_dim") for body in bodies)
+    return MODELS if is_base or is_part else None
+
+
+def _is_in_folder(source: Source, kind: str) -> bool:
+    return os.path.basename(os.path.dirname(os.path.abspath(source.path))) == kind and source.path.endswith(".yaml")
 
 
 def _is_run(body: Mapping) -> bool:
@@ -65,14 +71,17 @@ def _has_columns(body: Mapping) -> bool:
     return any(find(column, "type") for column in values.items(body.get("feature_cols")))
 
 
-def configs_around(source: Source, kind: str, workspace: Workspace) -> Configs:
-    """The set that a file of experiments or data sets belongs to."""
+def home_of(source: Source, kind: str, workspace: Workspace) -> str | None:
+    """The folder of configs from which FuxiCTR would load this file."""
     folder, name = os.path.split(source.path)
-    if os.path.basename(os.path.abspath(folder)) == kind and source.path in _paths(_up(folder), kind, workspace):
-        return configs_in(_up(folder), workspace)
-    if name == f"{kind}.yaml":
-        return configs_in(folder, workspace)
-    # FuxiCTR would not load this name, so it is a copy: pair it with a copy that is named in the same way.
+    if _is_in_folder(source, kind) and not workspace.disk.is_file(_join(_up(folder), f"{kind}.yaml")):
+        return _up(folder)
+    return _join(folder) if name == f"{kind}.yaml" else None
+
+
+def configs_of_copy(source: Source, kind: str, workspace: Workspace) -> Configs:
+    """A name that FuxiCTR would not load is a copy's: pair it with a copy that is named in the same way."""
+    folder, name = os.path.split(source.path)
     other = DATASETS if kind == MODELS else MODELS
     partner = os.path.join(folder, name.replace(kind, other))
     paired = [partner] if kind in name and workspace.disk.is_file(partner) else []
@@ -118,17 +127,19 @@ def feature_map(folder: str, data_root: str | None, dataset_id: str, workspace: 
     return None
 
 
-def configs_naming(dataset_id: str, feature_map: Source, workspace: Workspace) -> Iterator[Configs]:
+def folders_near(feature_map: Source, workspace: Workspace) -> list[str]:
     """A feature map does not say who reads it, so look where configs are kept by custom."""
     folder = os.path.dirname(feature_map.path)
     projects = working_folders(_up(folder))[1:]
     places = [
         place for project in projects for parts in _CONFIG_FOLDERS for place in _expand(project, parts, workspace)
     ]
-    for place in dict.fromkeys([_join(folder), *places]):
-        paths = [*_paths(place, DATASETS, workspace), *_paths(place, MODELS, workspace)]
-        if any(_mentions(path, dataset_id, workspace) for path in paths):
-            yield configs_in(place, workspace)
+    return list(dict.fromkeys([_join(folder), *places]))
+
+
+def names_dataset(folder: str, dataset_id: str, workspace: Workspace) -> bool:
+    paths = [*_paths(folder, DATASETS, workspace), *_paths(folder, MODELS, workspace)]
+    return any(_mentions(path, dataset_id, workspace) for path in paths)
 
 
 def _mentions(path: str, word: str, workspace: Workspace) -> bool:

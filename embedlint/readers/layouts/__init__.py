@@ -18,13 +18,13 @@ from embedlint.syntax.tree import Node
 from embedlint.syntax.workspace import Workspace
 
 if TYPE_CHECKING:
-    from embedlint.spec.layouts import Layout
+    from embedlint.readers.formats import ScopedLayout
 
 
 class LayoutReader:
-    def __init__(self, layouts: Sequence[Layout]) -> None:
+    def __init__(self, layouts: Sequence[ScopedLayout]) -> None:
         """Raises EmbedlintError for a wrong layout, as `read` does."""
-        self._shapes = [Shape(layout, number) for number, layout in enumerate(layouts, 1)]
+        self._shapes = [Shape(layout, number, takes) for number, (layout, takes) in enumerate(layouts, 1)]
 
     def read(self, source: Source, workspace: Workspace) -> list[Model]:
         return read_configs(source, workspace, _AnyOf(tuple(shape.prefilter for shape in self._shapes)), self._build)

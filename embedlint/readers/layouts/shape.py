@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from embedlint.errors import EmbedlintError
@@ -32,19 +30,17 @@ Choice = Path | Value[Any]
 
 
 class Prefilter(NamedTuple):
-    files: tuple[str, ...]
+    takes: Callable[[str], bool | None] | None
     words: tuple[str, ...]  # one is enough, so that a mistake in the others can be shown
 
     def passes(self, source: Source) -> bool:
         if self.words and not any(word in source.text for word in self.words):
             return False
-        if self.files:
-            return _matcher(self.files)(os.path.abspath(source.path))
-        return source.suffix not in PROTOTEXT_SUFFIXES
+        return bool(self.takes(source.path)) if self.takes else source.suffix not in PROTOTEXT_SUFFIXES
 
 
 class Shape:
-    def __init__(self, layout: Layout, number: int) -> None:
+    def __init__(self, layout: Layout, number: int, takes: Callable[[str], bool | None] | None = None) -> None:
         """Raises EmbedlintError."""
         self.title = f"layout {number} (tables = {shown(layout.tables)})"
         self.files = tuple(layout.files)
@@ -57,7 +53,7 @@ class Shape:
         self.only = {self._path("only", key): _patterns(given) for key, given in layout.only.items()}
         self.skip = {self._path("skip", key): _patterns(given) for key, given in layout.skip.items()}
         self.width_paths, self.size_paths = self.own_paths("d"), self.own_paths(*SIZE_FIELDS)
-        self.prefilter = Prefilter(self.files, tuple(key for keys in self.telling_keys for key in keys))
+        self.prefilter = Prefilter(takes, tuple(key for keys in self.telling_keys for key in keys))
         if "d" not in self.choices:
             raise self.mistake("`d` is empty. Name the key that holds a table's width.")
         if self.choices.keys().isdisjoint(SIZE_FIELDS):
@@ -114,15 +110,3 @@ def _listed(given: Any) -> list[Any]:
 
 def _patterns(given: Any) -> list[str]:
     return [str(each).lower() for each in _listed(given)]
-
-
-@lru_cache(maxsize=256)
-def _matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
-    """Patterns as in .gitignore, matched against the end of a path."""
-    from pathspec import GitIgnoreSpec
-
-    lines = (f"{'!' * each.startswith('!')}**/{each.lstrip('!').removeprefix('./').lstrip('/')}" for each in patterns)
-    try:
-        return GitIgnoreSpec.from_lines(lines).match_file
-    except ValueError as error:
-        raise EmbedlintError(f"a layout's `files` is wrong: {error}") from None

@@ -13,9 +13,9 @@ Build = Callable[[Node, list[Source], Model], None]  # fills in the model of a t
 
 
 def read_configs(source: Source, workspace: Workspace, may_hold: MayHold, build: Build) -> list[Model]:
-    heads = map(workspace.source, Joins(workspace.disk, may_hold).heads(source))
-    models = (model for head in heads for model in _read_config(head, workspace, may_hold, build))
-    return [model for model in models if model.tables or model.problems]
+    heads = Joins(workspace.disk, may_hold).heads(source)
+    models = (model for head in heads for model in _read_config(workspace.source(head), workspace, may_hold, build))
+    return workspace.read_set((may_hold, *heads), lambda: [model for model in models if model.tables or model.problems])
 
 
 def _read_config(head: Source, workspace: Workspace, may_hold: MayHold, build: Build) -> Iterator[Model]:
