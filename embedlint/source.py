@@ -31,6 +31,10 @@ class Source:
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
+    def line_text(self, line: int) -> str:
+        starts = self.line_starts
+        return self.text[starts[line - 1] : starts[line] if line < len(starts) else None]
+
     def position(self, offset: int) -> tuple[int, int]:
         """Line and column, both from 1."""
         starts = self.line_starts

@@ -49,23 +49,18 @@ def strings_in_python(source: Source) -> Iterator[tuple[int, int]]:
 
 def _subject_line(source: Source, line: int, later_subjects: dict[int, int]) -> int:
     """A comment after code is about its own line, and one alone is about the code below, unless that has dedented."""
-    own = _line_text(source, line)
+    own = source.line_text(line)
     if _is_code(own):
         return line
     for below in range(line + 1, len(source.line_starts) + 1):
-        text = _line_text(source, below)
+        text = source.line_text(below)
         if _is_code(text):
             if _indent(text) >= _indent(own):
                 return below
             break
         if below in later_subjects and _indent(text) == _indent(own):
             return later_subjects[below]
-    return next((above for above in range(line - 1, 0, -1) if _is_code(_line_text(source, above))), line)
-
-
-def _line_text(source: Source, line: int) -> str:
-    starts = source.line_starts
-    return source.text[starts[line - 1] : starts[line] if line < len(starts) else None]
+    return next((above for above in range(line - 1, 0, -1) if _is_code(source.line_text(above))), line)
 
 
 def _is_code(text: str) -> bool:

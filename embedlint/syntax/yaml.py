@@ -18,37 +18,30 @@ _TOO_DEEP = f"The file nests deeper than the limit of {MAX_DEPTH} levels."
 _PROPERTIES = r"(?:[&!][^\s,\]}]*(?:\s+#.*)*\s*)*"
 # What JSON allows in a string and libyaml does not. Each is swapped for as many harmless characters.
 _JSON_ONLY = r"\\u[dD][89a-fA-F]|[\x7f-\x9f\u2028\u2029\ufffe\uffff]"
+_UP_TO_A_JSON_COMMENT = r'(?:[^"/#]++|"(?:[^"\\]++|\\.)*+"|#.*+|/(?![/*]))*+(?=/)'
 
 
 def parse(source: Source) -> list[Node]:
     """One tree for each document. Raises Unreadable."""
     text = source.text
     masked = 0
+    # YAML would take the comment for part of a key.
+    if source.suffix == ".json" and "/" in text and (before := re.match(_UP_TO_A_JSON_COMMENT, text)):
+        raise Unreadable(Span(source, before.end(), before.end() + 2), "This is not valid JSON, which has no comments.")
     if source.suffix == ".json" and ("\\u" in text or not text.isascii()):
         text, masked = re.subn(_JSON_ONLY, lambda found: "\\u00" if len(found[0]) > 1 else "?", text)
     builder = _Builder(source, unmask=masked > 0)
     try:
         return builder.build(yaml.CBaseLoader(text.encode(errors="replace")))
     except yaml.MarkedYAMLError as error:
-        raise _syntax_error(source, error) from None
+        from embedlint.syntax.yaml_errors import syntax_error
+
+        unreadable = syntax_error(source, error)
+        too_deep = "nesting" in str(error.problem)  # libyaml reads ahead, and may meet its own, higher limit first
+        raise (PastLimit(unreadable.problem.span, _TOO_DEEP) if too_deep else unreadable) from None
     except yaml.reader.ReaderError as error:
         at = len(text.encode(errors="replace")[: error.position].decode(errors="ignore"))
         raise Unreadable(Span(source, at, at + 1), "A control character is not allowed here.", "Delete it.") from None
-
-
-def _syntax_error(source: Source, error: yaml.MarkedYAMLError) -> Unreadable:
-    problem_mark: Any = error.problem_mark
-    context_mark: Any = error.context_mark
-    at = problem_mark.index if problem_mark else 0
-    if "nesting" in (error.problem or ""):  # libyaml reads ahead, and may meet its own, higher limit first
-        return PastLimit(Span(source, at, at + 1), _TOO_DEEP)
-    language = "JSON" if source.suffix == ".json" else "YAML"
-    help = ""
-    if source.text[at : at + 1] == "\t":
-        help = "Indent with spaces: YAML does not allow tabs."
-    elif error.context and context_mark:
-        help = f"This was {error.context} that starts on line {source.line_of(context_mark.index)}."
-    return Unreadable(Span(source, at, at + 1), f"This is not valid {language}: {error.problem}.", help)
 
 
 class _Builder:

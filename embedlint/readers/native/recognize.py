@@ -41,7 +41,8 @@ def resembles(text: str) -> bool:
     for key in re.finditer(r"""(?m)^[ \t]*(?=[^\s#])|(?<![\w-])([\w-]{1,40})["']?[ \t]*:""", text.replace("\r", "\n")):
         if key[1] is None:
             line_indent = len(key[0].expandtabs())
-            if line_indent <= indent and text[key.end()] not in "-{[":
+            carries_on = "-{[" if line_indent else '-{["'  # JSON need not be indented at all
+            if line_indent <= indent and text[key.end()] not in carries_on:
                 section = None
             indent = indent if section else line_indent
         elif section and _is_telling(section, key[1]):

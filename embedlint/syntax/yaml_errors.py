@@ -1,0 +1,45 @@
+"""libyaml says where it gave up, which is often a line after the slip. This names the usual slips."""
+
+import re
+from typing import Any
+
+from embedlint.source import Source, Span, Unreadable
+
+_NOT_A_PAIR = "mapping values are not allowed"
+# The group marks the place. A slip counts if it is on the line where libyaml stopped, or the one that led there.
+_SLIPS = (
+    (r"^ *(\t)", "this line is indented with a tab", "Indent with spaces."),
+    (r"^ *([\xa0\u2000-\u200a\u3000])", "this line is indented with a no-break or wide space", "Use plain spaces."),
+    (r"^(<{7}|={7}|>{7})", "it holds a merge conflict's marker", "Finish the merge."),
+    (r"(\{%|%\})", "it is a template", "Check the file that it renders, and exclude this one."),
+)
+_SLIPS_BEFORE_A_PAIR = (
+    (r"^[ -]*[\w-]+(:)[^\s:]+\s*$", "this colon needs a space after it", ""),
+    (r"^[ -]*[\w-]+ *(=)[^:]*$", "a key takes `:`, not `=`", ""),
+    (r"^ *([^\s:][^:]*?)\s*$", "this line is no `key: value`", "If it is a title or a remark, start it with `#`."),
+)
+
+
+def syntax_error(source: Source, error: Any) -> Unreadable:
+    at = error.problem_mark.index if error.problem_mark else 0
+    line = source.line_of(at)
+    heading = f"This is not valid {'JSON' if source.suffix == '.json' else 'YAML'}"
+    earlier = source.line_of(error.context_mark.index) if error.context_mark else None
+    suspects: list[tuple[int, tuple[tuple[str, str, str], ...]]] = [(line, _SLIPS)]
+    if _NOT_A_PAIR in error.problem:
+        suspects.append((_filled_line_above(source, line), _SLIPS + _SLIPS_BEFORE_A_PAIR))
+    elif earlier and "expected ':'" in error.problem:
+        suspects.insert(0, (earlier, _SLIPS + _SLIPS_BEFORE_A_PAIR))
+    for number, slips in suspects:
+        start, text = source.line_starts[number - 1], source.line_text(number)[:200]
+        for pattern, cause, help in slips:
+            if slip := re.search(pattern, text):
+                return Unreadable(
+                    Span(source, start + slip.start(1), start + slip.end(1)), f"{heading}: {cause}.", help
+                )
+    help = f"This was {error.context} that starts on line {earlier}." if error.context and earlier else ""
+    return Unreadable(Span(source, at, at + 1), f"{heading}: {error.problem}.", help)
+
+
+def _filled_line_above(source: Source, line: int) -> int:
+    return next((above for above in range(line - 1, 0, -1) if source.line_text(above).strip()), line)
