@@ -176,6 +176,21 @@ def test_paddlerec(project):
     ]
 
 
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [
+        ("sparse_feature_num: 99, sparse_feature_dim: 8", "sparse_feature"),
+        ("sparse_feature_num: 99, node_emb_size: 8", "sparse_feature"),
+        ("feature_number: 99, embedding_dim: 8", "sparse_feature"),
+        ("vocab_size: 99, emb_size: 8", "word"),
+        ("vocab_tag_size: 99, emb_dim: 8", "tag"),
+        ("feature_vocabulary: [['101', 99]], embedding_size: 8", "101"),
+    ],
+)
+def test_paddlerec_models_with_keys_of_their_own(project, keys, name):
+    assert sizes(read(project, "", f"hyper_parameters: {{{keys}}}")) == [(name, 99, 8)]
+
+
 def test_lifestream_beside_a_record(project):
     text = """
         encoder:
