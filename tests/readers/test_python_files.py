@@ -137,3 +137,8 @@ def test_nothing_is_run_and_nothing_warns(project):
 def test_generated_models_are_resolved(project, name):
     summary = report(WRITERS[name](project.folder, Random(1), 30)).summary
     assert (summary.tables, summary.unresolved) == (30, 0)
+
+
+def test_a_null_is_not_blamed_on_the_first_line(project):
+    (table,) = project.check("from torch import nn\nnn.Embedding(9, 4)\n\0", "m.py").tables
+    assert "line 1" not in table.name and "not valid Python" in table.name

@@ -17,7 +17,7 @@ from embedlint.syntax.workspace import Workspace
 NAMES = st.sampled_from(["a", "b", "c"])
 LISTS = st.sampled_from(["xs", "ys", "cfg['xs']"])
 TESTS = st.sampled_from(["P", "Q", "not P", "a > 3", "b == c", "2 in xs", "True", "P and a"])
-SIZES = st.recursive(
+_SIZES = st.recursive(
     st.one_of(st.integers(1, 9).map(str), NAMES, st.sampled_from(["cfg['n']", "xs[0]", "ys[-1]", "len(xs)", "K.n"])),
     lambda inner: st.one_of(
         st.builds("({} {} {})".format, inner, st.sampled_from(["+", "-", "//", "%", "or", "and"]), inner),
@@ -27,6 +27,15 @@ SIZES = st.recursive(
     ),
     max_leaves=3,
 )
+
+
+@st.composite
+def sizes(draw):
+    """A name for the strategy, which Hypothesis would otherwise spell out in the repr of each that uses it."""
+    return draw(_SIZES)
+
+
+SIZES = sizes()
 TABLES = st.builds("nn.Embedding({}, HERE)".format, SIZES)
 SIMPLE = st.one_of(
     TABLES,
@@ -34,6 +43,8 @@ SIMPLE = st.one_of(
     st.builds("{} = {}".format, st.sampled_from(["cfg['n']", "xs[0]", "ys[-1]", "K.n"]), SIZES),
     st.builds("{}.{}({})".format, LISTS, st.sampled_from(["append", "remove"]), SIZES),
     st.builds("{} = {}".format, LISTS, LISTS | st.sampled_from(["xs + ys", "ys[:1]", "[a, b]", "xs if P else ys"])),
+    st.builds("{} = list({}({}))".format, LISTS, st.sampled_from(["sorted", "reversed"]), LISTS),
+    st.builds("cfg = dict({}, n={})".format, st.sampled_from(["cfg", "cfg.items()", "zip(['xs'], [ys])"]), SIZES),
     st.builds("change({})".format, LISTS | st.just("cfg['xs'] if Q else xs") | st.just("xs or ys")),
     st.sampled_from(["a, b = b, a", "xs += [5]", "ys.reverse()", "cfg.update(n=7)", "may_fail()", "del xs[0]"]),
 )
@@ -52,7 +63,13 @@ def compound(blocks):
     )
 
 
-BLOCKS = st.recursive(SIMPLE, lambda inner: st.lists(inner | compound(inner), min_size=1).map("\n".join), max_leaves=8)
+@st.composite
+def block(draw, inner):
+    """Its repr holds `inner` once. Spelt out, it would grow twelvefold at each level."""
+    return "\n".join(draw(st.lists(inner | compound(inner), min_size=1)))
+
+
+BLOCKS = st.recursive(SIMPLE, block, max_leaves=8)
 START = "from torch import nn\na = 4\nb = 5\nc = 6\nxs = [2, 3]\nys = [7]\ncfg = {'n': 8, 'xs': [9]}\nclass K: n = 3\n"
 
 

@@ -361,3 +361,66 @@ def test_a_comment_speaks_for_each_declaration_of_a_shared_table(project, commen
     (table,) = tables(project, DEEPCTR, code)
     assert (table.rows, table.d, [feature.n for feature in table.features]) == (500, 32, [500, 500])
     assert faults(project, DEEPCTR, code) == []
+
+
+@pytest.mark.parametrize(
+    ("shape", "reduction", "k"),
+    [
+        ("(200,)", "tf.reduce_mean(e, axis=1)", 200),
+        ("(200,)", "keras.ops.sum(e, -2)", 200),
+        ("(None,)", "tf.math.reduce_max(e, 1)", None),
+        ("(200,)", "tf.reduce_sum(e, axis=-1)", 1),
+        ("()", "tf.reduce_sum(e, axis=1)", 1),
+    ],
+)
+def test_a_keras_lookup_that_is_reduced_over_positions_is_a_bag(project, shape, reduction, k):
+    code = f"import tensorflow as tf\ne = layers.Embedding(99, 8)(keras.Input({shape}))\n{reduction}"
+    assert tables(project, KERAS, code)[0].features[0].k == k
+
+
+def test_a_star_import_of_layers_leaves_the_built_in_sum(project):
+    assert tables(project, "from keras.layers import *\n", "Embedding(sum([4, 5]), 8)")[0].rows == 9
+
+
+def test_text_vectorization_gives_the_padding_length(project):
+    code = """
+        words = layers.TextVectorization(output_sequence_length=250)
+        keras.Sequential([words, layers.Embedding(99, 8), layers.GlobalAveragePooling1D()])
+    """
+    assert tables(project, KERAS, code)[0].features[0].k == 250
+
+
+@pytest.mark.parametrize("arguments", ["(1,), None, 'int64'", "tensor=ids", "type_spec=spec"])
+def test_an_input_that_is_given_a_type_is_not_float(project, arguments):
+    assert faults(project, KERAS, f"layers.Embedding(50_000_000, 8)(keras.Input({arguments}))") == []
+
+
+@pytest.mark.parametrize(
+    ("model", "is_tied"),
+    [
+        ("xDeepFM(c, c, cin_layer_size=(8,))", True),
+        ("xDeepFM(c, c, cin_layer_size=())", False),
+        ("PNN(c)", True),
+        ("PNN(c, use_inner=False)", False),
+    ],
+)
+def test_deepctr_torch_ties_widths_only_for_a_part_that_is_built(project, model, is_tied):
+    code = f"c = [SparseFeat('a', 99, 8), SparseFeat('b', 99, 16)]\n{model}"
+    assert faults(project, DEEPCTR_TORCH, code) == ["mismatched-widths error 1"] * is_tied
+
+
+def test_deepmatch_routes_a_history_without_pooling_it(project):
+    code = "from deepmatch.models import MIND\nVarLenSparseFeat(SparseFeat('hist_item', 99, 8), 50)"
+    assert tables(project, DEEPCTR, code)[0].features[0].k == 1
+
+
+def test_a_codebook_is_as_wide_as_its_network(project):
+    code = "class {}:\n def __init__(self):\n  self.e = nn.Embedding(16384, 2048)"
+    assert [len(faults(project, TORCH, code.format(name))) for name in ("VectorQuantizer", "Tower")] == [0, 1]
+
+
+@pytest.mark.parametrize(("wrapper", "has_fix"), [("torchrec.DLRM", False), ("print", True)])
+def test_a_dlrm_width_is_not_fixed_without_its_dense_layers(project, wrapper, has_fix):
+    code = f"t = Bag(10**6, 8)  # embedlint: k=100\n{wrapper}(torchrec.EmbeddingBagCollection([t]), 13, sizes)"
+    (finding,) = project.check(TORCHREC + code, "m.py").findings
+    assert bool(finding.fix) == has_fix

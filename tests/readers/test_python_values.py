@@ -30,6 +30,10 @@ def rows_of(project, code):
         ("S = [5, 6, 7]\nnn.Embedding(sum(S[1:]) + S[-1], 4)", [20]),
         ("K = dict(num_embeddings=9, embedding_dim=4)\nnn.Embedding(**K)", [9]),
         ("nn.Embedding(*(9, 4))", [9]),
+        ("nn.Embedding(len('a b  c'.split()) + len('a,b'.split(',')), 4)", [5]),
+        ("[nn.Embedding(n, 4) for k, n in sorted({'b': 5, 'a': 6}.items())]", [6, 5]),
+        ("[nn.Embedding(n * i, 4) for i, n in enumerate(reversed([5, 6]), start=2)]", [12, 15]),
+        ("S = dict(zip(['a', 'b'], [5, 6], strict=True), a=7)\n[nn.Embedding(S[k], 4) for k in S]", [7, 6]),
         ("for n in (5, 6):\n nn.Embedding(n, 4)", [5, 6]),
         ("[nn.Embedding(n, d) for n, d in zip([5, 6], [2] * 2)]", [5, 6]),
         ("{k: nn.Embedding(n, 4) for k, n in {'a': 5, 'b': 6}.items() if n > 5}", [6]),
@@ -162,3 +166,22 @@ def test_options_that_feed_each_other_are_worked_out_once(project):
 
 def test_a_huge_loop_is_followed_once(project):
     assert rows_of(project, "for i in range(10**9):\n nn.Embedding(i + 1, 4)\n nn.Embedding(7, 4)") == [None, 7]
+
+
+CONFIG = "@dataclass\nclass C:\n n: int = 8\n sizes: list = field(default_factory=lambda: [8])\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        CONFIG + "def f(c: C):\n return [nn.Embedding(n, 4) for n in c.sizes]",
+        CONFIG + "def f(c: 'C'):\n return nn.Embedding(c.n, 4)",
+        CONFIG + "@dataclass\nclass Run:\n c: C = field(default_factory=C)\nnn.Embedding(Run().c.n, 4)",
+        CONFIG + "class M:\n config: C\n def setup(self):\n  nn.Embedding(self.config.n, 4)",
+        "class M:\n def __init__(self, n=8):\n  self.save_hyperparameters()\n  nn.Embedding(self.hparams.n, 4)",
+        "p.add_argument('--n', default=8)\nknown, rest = p.parse_known_args()\nnn.Embedding(known.n, 4)",
+        "from absl import flags\n_N = flags.DEFINE_integer('n', 8, '')\nnn.Embedding(_N.value, 4)",
+    ],
+)
+def test_defaults_are_followed_through_what_holds_them(project, code):
+    assert rows_of(project, code) == [("assumed", 8)]

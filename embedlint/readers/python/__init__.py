@@ -18,7 +18,8 @@ def read(source: Source, workspace: Workspace) -> list[Model]:
         if len(source.text) <= MAX_CHARACTERS:
             return _models(Text(source))
     except SyntaxError as error:
-        reason = f"line {error.lineno or 1} is not valid Python {sys.version_info.major}.{sys.version_info.minor}"
+        where = f"line {error.lineno}" if error.lineno else "the file"
+        reason = f"{where} is not valid Python {sys.version_info.major}.{sys.version_info.minor}"
     except (RecursionError, MemoryError):
         reason = "the code is nested too deeply"
     from embedlint.readers.python.unparsed import unread_models

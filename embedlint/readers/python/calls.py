@@ -6,7 +6,7 @@ import re
 from embedlint.dtypes import DTYPES
 from embedlint.readers.python import catalog, operations
 from embedlint.readers.python.expressions import Expressions
-from embedlint.readers.python.survey import HARMLESS, MUTATORS, last_name
+from embedlint.readers.python.survey import HARMLESS, MUTATORS, Function, last_name, parameters
 from embedlint.readers.python.terms import (
     OPAQUE,
     Applied,
@@ -24,6 +24,7 @@ from embedlint.readers.python.terms import (
     built_in,
     lend,
     length,
+    worked_out,
 )
 
 EXPECTS_FAILURE = re.compile(r"(?i)raises|assert_?\w*(?:error|fail)|xfail|expected_?failure")
@@ -100,7 +101,9 @@ class Calls(Expressions):
         if dotted in _NAMESPACES:
             return Term(Instance(None, arguments.keywords))
         if dotted == "dataclasses.field":
-            return arguments.keywords.get("default")
+            return arguments.keywords.get("default") or self._made_by(node, "default_factory")
+        if dotted.startswith("absl.flags.DEFINE_") and isinstance(first.value, str):
+            return Term(Instance(None, {"value": self.option(first.value)}))
         if dotted in ("builtins.setattr", "builtins.vars") and isinstance(first.value, Holder):
             first.value.doubt = f"line {node.lineno} does not change it"
         if dotted in ("builtins.exec", "builtins.globals"):
@@ -110,9 +113,19 @@ class Calls(Expressions):
         result = operations.call(dotted, node, arguments)
         return result and self.own(result)
 
+    def _made_by(self, call: ast.Call, keyword: str) -> Term | None:
+        """What the factory that is passed as that keyword returns: a lambda with no tables, or a class."""
+        factory = next((each.value for each in call.keywords if each.arg == keyword), None)
+        if isinstance(factory, ast.Lambda):
+            return None if self.text.concerns_tables(factory) else self.evaluate(factory.body)
+        kind = self.evaluate(factory).value if isinstance(factory, ast.Name) else None
+        return Term(Instance(kind)) if isinstance(kind, Class) else None
+
     def _build(self, constructor: catalog.Constructor, dotted: str, arguments: Arguments, node: ast.Call) -> Term:
         given = dict(zip(constructor.positional, arguments.positional, strict=False))
         given |= {constructor.meanings[k]: term for k, term in arguments.keywords.items() if k in constructor.meanings}
+        if constructor.kind == catalog.CTR_MODEL and "tied" in given and (layers := length(given["tied"])) is not None:
+            given["tied"] = worked_out(layers, node, given["tied"])  # a list of the layers that stack features
         if constructor.kind == catalog.STACK:
             given["layers"] = self.own(operations.joined([given["layers"]] if "layers" in given else [], node))
         title = dotted.removesuffix(".from_pretrained").rpartition(".")[2]
@@ -128,6 +141,10 @@ class Calls(Expressions):
         held = receiver.value
         if name == "parse_args":
             return Term(Options())
+        if name == "parse_known_args":
+            return Term(Items([Term(Options()), OPAQUE]))
+        if name == "save_hyperparameters" and isinstance(held, Instance) and not (node.args or arguments.open):
+            self._save_parameters(held)
         if name == "__init__" and (table := self._base_table(node)):
             return self._imported(table.dotted, arguments, node)
         if isinstance(held, Built):
@@ -139,11 +156,19 @@ class Calls(Expressions):
             return operations.view(receiver, name, node)
         if isinstance(held, Entries) and name == "get" and arguments.positional:
             return operations.subscript(receiver, arguments.positional[0])
+        if isinstance(held, str) and name == "split" and not (arguments.keywords or arguments.open):
+            return self.own(operations.split(receiver, node, arguments.positional))
         if isinstance(held, str) and name == "format":
             return operations.formatted(receiver, node, arguments.positional)
         if isinstance(held, Instance) or (isinstance(held, Holder) and name not in ("copy", "index", "count")):
             lend(receiver, f"the call on line {node.lineno} does not change it")
         return None
+
+    def _save_parameters(self, instance: Instance) -> None:
+        """Lightning's `self.hparams`."""
+        if isinstance(function := self.scope.node, Function):
+            saved = {each.arg: self.scope.names.get(each.arg, OPAQUE) for each in parameters(function)[1:]}
+            self.store(instance.names, "hparams", Term(Instance(None, saved)))
 
     def _base_table(self, node: ast.Call) -> Imported | None:
         """The table that `super().__init__(...)` builds."""

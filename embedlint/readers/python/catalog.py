@@ -29,6 +29,7 @@ LAYER, CONFIG, COLUMN_TABLE, SPARSE_FEATURE = "layer", "config", "column table",
 TABLE_KINDS = (LAYER, CONFIG, COLUMN_TABLE, SPARSE_FEATURE)
 COLUMN, FEATURE, COLLECTION, CTR_MODEL, SEQUENCE_FEATURE = "column", "feature", "collection", "ctr model", "sequence"
 INPUT, HASHING, POOL, PASS_THROUGH, STACK = "input", "hashing", "pool", "pass through", "stack"
+TOKENIZER, REDUCTION = "tokenizer", "reduction"
 
 
 def _each(names: str, constructor: Constructor) -> dict[str, Constructor]:
@@ -75,20 +76,30 @@ _TORCHREC = {
     "EmbeddingCollection": Constructor(COLLECTION, "tables", tied=True),
     "FusedEmbeddingBagCollection": Constructor(COLLECTION, f"{_FUSED} is_weighted:weighted", backend="fbgemm"),
     "FusedEmbeddingCollection": Constructor(COLLECTION, _FUSED, tied=True, backend="fbgemm"),
-    **_each("DLRM DLRM_DCN DLRM_Projection", Constructor(COLLECTION, "embedding_bag_collection:tables", tied=True)),
+    **_each(
+        "DLRM DLRM_DCN DLRM_Projection",
+        Constructor(COLLECTION, "embedding_bag_collection:tables", tied=True, matches_dense=True),
+    ),
     "SimpleDeepFMNN": Constructor(COLLECTION, "num_dense_features embedding_bag_collection:tables", tied=True),
 }
 
+
+def _reductions(names: str, ids: str) -> dict[str, Constructor]:
+    return {
+        name: Constructor(REDUCTION, f"{ids}:inputs axis", pooling=name.rpartition("_")[2]) for name in names.split()
+    }
+
+
+# The third is `dtype` in Keras 3. In Keras 2 it is a name, which leaves the type unknown, as a tensor does.
+_INPUT = "shape batch_size dtype:id_type * batch_shape:shape input_shape:shape tensor:id_type type_spec:id_type"
 _KERAS = {
     "Embedding": Constructor(
         LAYER,
         """input_dim:rows output_dim:d embeddings_initializer embeddings_regularizer
         * mask_zero input_length:length input_shape:shape name dtype:policy trainable""",
     ),
-    "Input": Constructor(INPUT, "shape batch_size * batch_shape:shape dtype:id_type", id_type="fp32"),
-    "InputLayer": Constructor(
-        INPUT, "shape batch_size * input_shape:shape batch_shape:shape dtype:id_type", id_type="fp32"
-    ),
+    **_each("Input InputLayer", Constructor(INPUT, _INPUT, id_type="fp32")),
+    "TextVectorization": Constructor(TOKENIZER, "* output_sequence_length:length"),
     "Hashing": Constructor(HASHING, "num_bins:rows"),
     **_each("GlobalAveragePooling1D GlobalAvgPool1D", Constructor(POOL, "data_format", pooling="mean")),
     **_each("GlobalMaxPooling1D GlobalMaxPool1D", Constructor(POOL, "data_format", pooling="max")),
@@ -199,15 +210,20 @@ _DEEPCTR_TORCH = _DEEPCTR_MODELS | {
     ),
     "VarLenSparseFeat": Constructor(SEQUENCE_FEATURE, _VARIABLE_LENGTH, pooling="mean"),
     "DeepFM": Constructor(CTR_MODEL, f"{_WIDE_AND_DEEP} use_fm:tied", tied=True),
+    "xDeepFM": Constructor(CTR_MODEL, f"{_WIDE_AND_DEEP} dnn_hidden_units cin_layer_size:tied", tied=True),
+    "PNN": Constructor(CTR_MODEL, f"{_DEEP} * use_inner:tied", tied=True),
     **_each("AFM AFN ONN", Constructor(CTR_MODEL, _WIDE_AND_DEEP, tied=True)),
 }
 
 _INSIDE = r"(\.\w+)*"
+_KERAS_PACKAGES = rf"(tensorflow{_INSIDE}\.keras|keras|tf_keras|keras_core)"
 LIBRARIES = (
     Library(r"torch\.nn(\.modules(\.sparse)?)?", _TORCH),
     Library(rf"torch(\.ao)?\.nn\.quantized{_INSIDE}", _TORCH_QUANTIZED),
     Library(rf"torchrec{_INSIDE}", _TORCHREC),
-    Library(rf"(tensorflow{_INSIDE}\.keras|keras|tf_keras|keras_core){_INSIDE}", _KERAS),
+    Library(rf"{_KERAS_PACKAGES}{_INSIDE}", _KERAS),
+    Library(rf"{_KERAS_PACKAGES}\.(ops|backend)", _reductions("mean sum max", "x")),
+    Library(r"tensorflow(\.compat\.v[12])?(\.math)?", _reductions("reduce_mean reduce_sum reduce_max", "input_tensor")),
     Library(r"tensorflow\.compat\.v1\.feature_column", _FEATURE_COLUMNS_V1),
     Library(rf"tensorflow(\.compat\.v2|\.python)?\.feature_column{_INSIDE}", _FEATURE_COLUMNS),
     Library(rf"tensorflow{_INSIDE}\.tpu{_INSIDE}", _TPU),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -24,6 +24,7 @@ from embedlint.readers.python.terms import (
     Options,
     Term,
     elements,
+    entries,
     lend,
     length,
     truth,
@@ -78,16 +79,16 @@ class Expressions(State):
     def attribute_of(self, whole: Term, node: ast.Attribute) -> Term:
         held = whole.value
         if isinstance(held, Options) or (not whole.known and last_name(node.value) in _OPTION_HOLDERS):
-            return self._option(node.attr)
+            return self.option(node.attr)
         if isinstance(held, Imported) and len(held.dotted) < catalog.MAX_DOTTED_NAME:
             if held.dotted.endswith("flags.FLAGS"):
-                return self._option(node.attr)
+                return self.option(node.attr)
             return Term(Imported(f"{held.dotted}.{node.attr}"), node, whole.assumed)
         if isinstance(held, Class | Instance):
             return self.attribute(whole, node)
         return whole if isinstance(held, Built) and node.attr == "weight" else OPAQUE
 
-    def _option(self, name: str) -> Term:
+    def option(self, name: str) -> Term:
         if name not in self._options:
             self._options[name] = OPAQUE  # so that a default that reads itself is unknown
             first, *others = self._option_defaults.get(name, [None])
@@ -190,7 +191,7 @@ class Expressions(State):
 
     def _Set(self, node: ast.Set) -> Term:
         # As the keys of a dict, which also drops repeats.
-        return Term(_entries((self.evaluate(each), OPAQUE) for each in node.elts), node)
+        return Term(entries((self.evaluate(each), OPAQUE) for each in node.elts), node)
 
     def _Dict(self, node: ast.Dict) -> Term:
         pairs: list[tuple[Term, Term]] = []
@@ -202,7 +203,7 @@ class Expressions(State):
                 pairs += [(more.part(key), more.part(value)) for key, value in more.value.by_key.values()]
             else:
                 pairs.append((OPAQUE, OPAQUE))
-        return Term(_entries(pairs), node)
+        return Term(entries(pairs), node)
 
     def _pair(self, key: ast.expr, value: ast.expr) -> tuple[Term, Term]:
         name = self.evaluate(key)
@@ -214,7 +215,7 @@ class Expressions(State):
         with self.within(scope=Scope(self.scope.node, self.scope)):
             self._comprehend(node, 0, items)
         if isinstance(node, ast.DictComp):
-            return Term(_entries(each.value for each in items.certain), node, items.doubt) if items.exact else OPAQUE
+            return Term(entries(each.value for each in items.certain), node, items.doubt) if items.exact else OPAQUE
         return OPAQUE if isinstance(node, ast.SetComp) else Term(items, node)
 
     _SetComp = _GeneratorExp = _DictComp = _ListComp
@@ -297,17 +298,6 @@ def _set_item(held: object, key: Term) -> None:
         held.by_key[key.value] = (key, VARIES)
     elif isinstance(held, Items | Entries):
         held.forget()
-
-
-def _entries(pairs: Iterable[tuple[Term, Term]]) -> Entries:
-    entries = Entries({})
-    for key, value in pairs:
-        if isinstance(key.value, CONSTANTS):
-            entries.by_key[key.value] = (key, value)
-            entries.doubt = entries.doubt or key.assumed
-        else:  # it may replace any that came before
-            entries.forget()
-    return entries
 
 
 def _declared_options(call: ast.Call) -> list[tuple[str, ast.expr | None]]:

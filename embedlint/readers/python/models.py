@@ -12,7 +12,7 @@ from embedlint.readers.python.declarations import Declaration, assuming
 from embedlint.readers.python.survey import Function, last_name
 from embedlint.readers.python.terms import Built
 from embedlint.readers.python.wiring import Wiring
-from embedlint.readers.values import share_by_name
+from embedlint.readers.values import CODEBOOK, share_by_name
 
 _TRANSFORMER = re.compile(
     r"(?i)transformer|multi_?head|self_?att(?:ention|n)|d_model|lm_head|(?:\b|_)n(?:um)?_?(?:attention_)?heads?\b"
@@ -90,7 +90,8 @@ def _give_roles(declarations: list[Declaration], text: str) -> None:
             table.role = "linear"
         elif built.constructor.kind == catalog.LAYER and table.features[0].pooling.value == "none":
             is_hidden_size = not _HIDDEN_SIZES.isdisjoint(map(last_name, built["d"].trail))
-            if is_transformer(built.place.owner.node) or (is_hidden_size and file_has_transformer()):
+            is_codebook = CODEBOOK.search(f"{built.place.owner.name} {table.name}")  # its d is the network's, too
+            if is_codebook or is_transformer(built.place.owner.node) or (is_hidden_size and file_has_transformer()):
                 table.role = "backbone"
 
 

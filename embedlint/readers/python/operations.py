@@ -16,6 +16,7 @@ from embedlint.readers.python.terms import (
     Items,
     Term,
     elements,
+    entries,
     length,
     worked_out,
 )
@@ -47,6 +48,7 @@ _OF_CONSTANTS: dict[str, Callable[..., Any]] = {
     "builtins.pow": _OPERATORS[ast.Pow],
     **{f"math.{name}": getattr(math, name) for name in ("ceil", "floor", "sqrt", "log", "log2", "log10", "pow")},
 }
+_KEYWORDS = {"builtins.enumerate": {"start"}, "builtins.zip": {"strict"}}
 _OF_LISTS: dict[str, Callable[[list[Any]], Any]] = {"builtins.min": min, "builtins.max": max, "builtins.sum": sum}
 
 
@@ -149,6 +151,13 @@ def formatted(template: Term, node: ast.expr, values: list[Term]) -> Term:
     return _apply(str.format, node, template, *values) if plain and template.value.count("{") <= len(values) else OPAQUE
 
 
+def split(text: Term, node: ast.expr, given: list[Term]) -> Term:
+    if given[1:] or not all(isinstance(each.value, str) and each.value for each in given):
+        return OPAQUE
+    words = text.value.split(*(each.value for each in given))
+    return worked_out(Items([Term(word, node, derived=True) for word in words]), node, text, *given)
+
+
 def view(whole: Term, method: str, node: ast.expr) -> Term:
     """A dict's `keys()`, `values()` or `items()`."""
     pairs = whole.value.by_key.values()
@@ -159,12 +168,13 @@ def view(whole: Term, method: str, node: ast.expr) -> Term:
 def call(name: str, node: ast.expr, arguments: Arguments) -> Term | None:
     """None if it is no function that we know."""
     given = arguments.positional
-    if name == "builtins.dict" and not given:
-        pairs = {key: (Term(key), term) for key, term in arguments.keywords.items()}
-        return Term(Entries(dict(pairs.items()), exact=not arguments.open), node)
+    if name == "builtins.dict":
+        return None if given and arguments.open else _dict(node, arguments)
     if not (name in _OF_TERMS or name in _OF_CONSTANTS or name in _OF_LISTS):
         return None
-    if arguments.open or arguments.keywords or not given:
+    if name == "builtins.enumerate" and "start" in arguments.keywords:
+        given = [*given, arguments.keywords["start"]]
+    if arguments.open or arguments.keywords.keys() - _KEYWORDS.get(name, set()) or not given:
         return OPAQUE
     if name in _OF_TERMS:
         return _OF_TERMS[name](node, given)
@@ -210,11 +220,42 @@ def _copy(node: ast.expr, given: list[Term]) -> Term:
     return joined([view(given[0], "keys", node) if isinstance(given[0].value, Entries) else given[0]], node)
 
 
+def _reversed(node: ast.expr, given: list[Term]) -> Term:
+    return sliced(given[0], node, [Term(None), Term(None), Term(-1)])
+
+
+def _sorted(node: ast.expr, given: list[Term]) -> Term:
+    """Of constants, or of pairs that start with different ones, as a dict's items do."""
+    members = elements(given[0]) or []
+    keys = [(elements(each) or [each])[0] for each in members]
+    kinds = {type(key.value) for key in keys}
+    if kinds not in ({int}, {str}) or len({key.value for key in keys}) < len(keys):
+        return OPAQUE
+    ordered = sorted(zip(keys, members, strict=True), key=lambda pair: pair[0].value)
+    # Changing one of the numbers could change their order.
+    items = Items([each._replace(derived=each.derived or kinds == {int}) for _, each in ordered])
+    return Term(items, node, worked_out(None, node, given[0], *keys).assumed)
+
+
+def _dict(node: ast.expr, arguments: Arguments) -> Term | None:
+    first = next(iter(arguments.positional), Term(Items([])))
+    rows = elements(view(first, "items", node) if isinstance(first.value, Entries) else first)
+    pairs = [elements(row) or [] for row in ([OPAQUE] if rows is None else rows)]
+    if any(len(pair) != 2 for pair in pairs):
+        return None
+    pairs += [[Term(key), term] for key, term in arguments.keywords.items()]
+    held = entries((key, value) for key, value in pairs)
+    held.exact &= not arguments.open
+    return Term(held, node, worked_out(None, node, first).assumed)
+
+
 _OF_TERMS: dict[str, Callable[[ast.expr, list[Term]], Term]] = {
     "builtins.len": _len,
     "builtins.range": _range,
     "builtins.zip": _zip,
     "builtins.enumerate": _enumerate,
+    "builtins.reversed": _reversed,
+    "builtins.sorted": _sorted,
     "builtins.list": _copy,
     "builtins.tuple": _copy,
 }

@@ -66,6 +66,8 @@ class Program(Calls):
 
     def _Assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         if node.value is None:
+            assert isinstance(node, ast.AnnAssign)
+            self._declare_field(node)
             return
         written = node.targets if isinstance(node, ast.Assign) else [node.target]
         with self.within(label=Label(self._label_of(written[0]), node)):
@@ -74,6 +76,11 @@ class Program(Calls):
             self.assign(target, term._replace(derived=True) if written[1:] else term)
 
     _AnnAssign = _Assign
+
+    def _declare_field(self, node: ast.AnnAssign) -> None:
+        """A field with no default, such as a Flax module's `config: Config`, holds an instance of its type."""
+        if isinstance(self.scope.node, ast.ClassDef) and (term := self._of_type(node.annotation)).known:
+            self.assign(node.target, term)
 
     def _label_of(self, target: ast.expr) -> str:
         if not isinstance(target, ast.Subscript):
@@ -255,6 +262,8 @@ class Program(Calls):
             yield parameter.arg, term
 
     def _of_type(self, annotation: ast.expr) -> Term:
+        if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+            annotation = ast.Name(annotation.value)
         if isinstance(annotation, ast.Name) and isinstance(kind := self.read(annotation).value, Class):
             return Term(Instance(kind))
         optional = (

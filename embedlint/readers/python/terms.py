@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
@@ -175,6 +175,17 @@ class Applied:
     layer: Built
     arguments: Arguments
     conditional: bool = False
+
+
+def entries(pairs: Iterable[tuple[Term, Term]]) -> Entries:
+    held = Entries({})
+    for key, value in pairs:
+        if isinstance(key.value, CONSTANTS):
+            held.by_key[key.value] = (key, value)
+            held.doubt = held.doubt or key.assumed
+        else:  # it may replace any that came before
+            held.forget()
+    return held
 
 
 def elements(term: Term) -> list[Term] | None:

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from embedlint.dtypes import parse_dtype
 from embedlint.model import NO, ONE, UNKNOWN, UNPOOLED, Feature, Value
+from embedlint.readers.literals import unfixable
 from embedlint.readers.python import catalog
 from embedlint.readers.python.declarations import WEIGHT_BITS, Declaration, Declarer, assuming, surely, text_of
 from embedlint.readers.python.survey import Survey
@@ -28,9 +29,9 @@ from embedlint.readers.values import plus, set_padding_length
 from embedlint.source import Span
 from embedlint.spec import scalars
 
-# DeepCTR's attention models pick their sequences by name, and pool the other variable-length features.
+# DeepCTR's and DeepMatch's attention models pick their sequences by name, and pool the other variable-length features.
 _ATTENDED = re.compile(r"(?:(?:neg_)?hist|sess_\d+)_(.*)", re.DOTALL)
-_ATTENTION_MODEL = re.compile(r"\b(?:DIN|DIEN|BST|DSIN)\b")
+_ATTENTION_MODEL = re.compile(r"\b(?:DIN|DIEN|BST|DSIN|MIND|ComiRec)\b")
 
 
 class Wiring:
@@ -45,6 +46,7 @@ class Wiring:
             catalog.STACK: _chain,
             catalog.LAYER: self._layer,
             catalog.POOL: self._pool,
+            catalog.REDUCTION: self._reduction,
             catalog.FEATURE: self._feature,
             catalog.COLLECTION: self._collection,
             catalog.CTR_MODEL: self._ctr_model,
@@ -79,6 +81,8 @@ class Wiring:
         self._tie(built, list(self._tables(built["tables"])))
         for table in (each.table for each in self._tables(built["tables"], possible=True)):
             table.backend = built["backend"].value or table.backend
+            if built["matches_dense"].value:  # the last dense layer must be as wide
+                table.d = unfixable(table.d)
             for feature in table.features if built["weighted"].value else ():
                 feature.t = self.declarer.weights(built["weighted"])
 
@@ -151,14 +155,23 @@ class Wiring:
 
     def _pool(self, built: Built) -> None:
         for use in built.uses if built["data_format"].value in (None, "channels_last") else ():
-            lookup = _input(use)
-            if isinstance(lookup, Applied) and lookup.layer in self.declarations:
-                features = self.declarations[lookup.layer].table.features
-                if features[0].pooling is not UNPOOLED:
-                    features.append(replace(features[0], at_most=False, repeats=NO))
-                feature = features[-1]
-                feature.pooling, feature.k = Value(built["pooling"].value), UNKNOWN
-                self._pad(feature, _input_length(lookup))
+            self._make_bag(_input(use), built)
+
+    def _reduction(self, built: Built) -> None:
+        lookup = _input(Applied(built, Arguments([built["inputs"]], {})))
+        source = _source(lookup) if isinstance(lookup, Applied) else None
+        is_flat = source is None or length(source["shape"]) in (1, None)
+        if built["axis"].value in ((1, -2) if is_flat else (-2,)):  # the axis of positions
+            self._make_bag(lookup, built)
+
+    def _make_bag(self, lookup: object, pool: Built) -> None:
+        if isinstance(lookup, Applied) and lookup.layer in self.declarations:
+            features = self.declarations[lookup.layer].table.features
+            if features[0].pooling is not UNPOOLED:
+                features.append(replace(features[0], at_most=False, repeats=NO))
+            feature = features[-1]
+            feature.pooling, feature.k = Value(pool["pooling"].value), UNKNOWN
+            self._pad(feature, _input_length(lookup))
 
 
 def _attends_to(model: Built, name: str) -> bool:
@@ -200,5 +213,7 @@ def _input_length(lookup: Applied) -> Term:
     if lookup.layer["length"].value is not None:
         return lookup.layer["length"]
     source = _source(lookup)
+    if source and source.constructor.kind == catalog.TOKENIZER:
+        return source["length"]
     shape = elements(lookup.layer["shape"]) or (elements(source["shape"]) if source else None)
     return shape[-1] if shape else OPAQUE

@@ -1,16 +1,14 @@
 """Which mappings declare a table. The same two keys also size codebooks, and stand in schemas and manuals."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from embedlint.readers.records.calls import ARGUMENT_KEYS, SIZES, Call, Kind
 from embedlint.readers.records.declared import Place
-from embedlint.readers.values import count, text
+from embedlint.readers.values import CODEBOOK, count, text
 from embedlint.syntax.tree import Mapping, Node, Scalar, find, is_unknown
 
 BENCHMARK = "EmbeddingTablesConfig"
-_CODEBOOK = re.compile(r"(?i)vq(?!a)|rq.?vae|vector.?quant|quantizer|codebook|commit(?:ment|.?loss|.?cost|.?weight)")
 _NAMING_KEYS = ("name", "type", "class", "class_name", "target", "model", "model_name", "model_type", "architecture")
 
 
@@ -41,7 +39,7 @@ def is_codebook(place: Place, call: Call) -> bool:
     if call.kind is Kind.NO_CLASS:
         words += [os.path.basename(place.node.source.path), *(outer.step for outer in place.above())]
         words += [text(find(outer.node, key)) or "" for outer in place.above() for key in _NAMING_KEYS]
-    return _CODEBOOK.search(" ".join(words)) is not None
+    return CODEBOOK.search(" ".join(words)) is not None
 
 
 def _containers_in(place: Place) -> list[Place]:
