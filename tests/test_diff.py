@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from benchmarks.models import write_models
+from embedlint.diff import sides
 from tests.outputs.repository import git, repository  # noqa: F401
 
 MIB = 2**20
@@ -177,6 +178,15 @@ def test_moved_files_keep_their_tables_and_findings(repo):
     assert (diff["code"], rules(diff, "new"), rules(diff, "resolved")) == (0, [], [])
 
 
+def test_a_table_of_unknown_size_may_move_without_putting_the_growth_in_doubt(repo):
+    repo.write("a/m.yaml", model(a="n: !Ref x, d: 8"))
+    repo.commit()
+    git("mv", "a", "b")
+    assert repo.diff("--max-growth", "0")["within_limit"]
+    repo.write("b/m.yaml", model(a="n: !Ref larger, d: 8"))
+    assert repo.diff("--max-growth", "0")["within_limit"] is None
+
+
 def test_a_copy_is_new(repo):
     repo.change(model(a=FAULTY), model(a=FAULTY))
     shutil.copy("m.yaml", "copy.yaml")
@@ -205,6 +215,27 @@ def test_joined_files_are_read_at_the_revision_and_count_once(repo):
     for paths in ([], ["conf/config.yaml"], ["conf/model"]):
         diff = repo.diff(*paths)
         assert (len(diff["tables"]), diff["bytes"]["growth"]) == (1, 4 * MIB)
+
+
+def test_only_what_changed_is_checked_twice(repo, monkeypatch):
+    checked, check_file = [], sides.check_file
+    monkeypatch.setattr(sides, "check_file", lambda path, *rest: checked.append(path) or check_file(path, *rest))
+    repo.write("same.yaml", model(b=FAULTY))
+    diff = repo.change(model(a=table(8)), model(a=table(9)))
+    assert (checked, diff["code"], diff["bytes"]["before"]) == (
+        ["m.yaml", "m.yaml", "same.yaml"],
+        0,
+        32 * (MIB + 10**6),
+    )
+
+
+def test_a_joined_file_that_is_gone_changes_each_model_that_read_it(repo):
+    for name in ("a.yaml", "b.yaml"):
+        repo.write(name, "defaults: [{size: large}]\nt: {num_embeddings: 1000, embedding_dim: '${size.d}'}")
+    repo.write("size/large.yaml", "d: 8")
+    repo.commit()
+    os.remove("size/large.yaml")
+    assert changes(repo.diff()) == ["resized a.yaml t", "resized b.yaml t"]
 
 
 def test_paths_and_subfolders(repo, monkeypatch):
@@ -240,6 +271,14 @@ def test_each_side_has_its_own_settings_unless_one_file_is_named(repo):
     diff = repo.change("backend = 'fbgemm'", "backend = 'fbgemm'\noptimizer = 'adam'", name="embedlint.toml")
     assert diff["training_bytes"]["growth"] == 64 * MIB and "embedlint.toml changed" in diff["err"]
     assert is_quiet(repo.diff("--config", "embedlint.toml"))
+
+
+@pytest.mark.parametrize("name", ["embedlint.toml", "models/embedlint.toml"])
+def test_the_first_settings_are_no_growth(repo, name):
+    repo.change(model(a=table(8)), model(a=table(8)), name="models/m.yaml")
+    repo.write(name, "backend = 'torch'\noptimizer = 'adam'")
+    diff = repo.diff("--max-growth", "0")
+    assert is_quiet(diff) and diff["training_bytes"]["after"] == 128 * MIB
 
 
 @pytest.mark.parametrize("settings", ["budgett = 1", "not toml", "rule-dirs = ['gone']"])
@@ -352,6 +391,8 @@ def test_no_commit_no_history_no_repository_no_git(repo, monkeypatch):
     assert run.code == 2 and "must run in the work tree of a git repository" in run.err
     monkeypatch.chdir("shallow")
     assert "fetch-depth" in repo.run("diff", "HEAD^").err
+    git("branch", "--move", "feature")
+    assert "Did you mean `origin/main`?" in repo.run("diff", "main").err
     monkeypatch.setenv("PATH", "")
     assert "needs git" in repo.run("diff", "HEAD").err
 

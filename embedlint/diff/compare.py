@@ -75,8 +75,15 @@ def _unmeasured(
     # A size that cannot be worked out may have changed with any edit.
     for old, new in models.pairs:
         unsized = {shape for shape in new.shapes if shape.bytes is None}
-        if unsized and (same := unsized.intersection(old.shapes)) and not all(map(revision.is_unchanged, new.files)):
+        if unsized and (same := unsized.intersection(old.shapes)) and _was_edited(old, new, revision):
             yield f"{shown(new.path, 200)} was edited, and has {plural(len(same), 'table')} of unknown size."
+
+
+def _was_edited(old: Snapshot, new: Snapshot, revision: Revision) -> bool:
+    """Its files may have moved, if their bytes are the same."""
+    gone = old.files - new.files
+    origins = {path: {path} if path in old.files else gone for path in new.files}
+    return not all(any(revision.is_unchanged(path, was) for was in origins[path]) for path in new.files)
 
 
 def _size(side: Side) -> Size:

@@ -55,6 +55,9 @@ class Repository:
             return " The revision comes before the paths: `embedlint diff HEAD PATH`."
         if ".." in ref:
             return " Name one revision; --merge-base compares with the commit at which HEAD left it."
+        remote_branches = self._ask("for-each-ref", "--format=%(refname:short)", "refs/remotes").split()
+        if remote := next((name for name in remote_branches if name.partition("/")[2] == ref != ""), None):
+            return f" Did you mean {shown(remote)}?"
         if self._ask("rev-parse", "--is-shallow-repository").strip() == "true":
             return _FETCH_HINT
         return "" if self._ask("rev-list", "--all", "--max-count=1") else " It has no commits yet."

@@ -67,10 +67,10 @@ class Revision(Disk):
             return super().names_in(real)
         return sorted(self._folders.get(real, ()))
 
-    def is_unchanged(self, path: str) -> bool:
-        real = self._resolve(path)
+    def is_unchanged(self, path: str, moved_from: str | None = None) -> bool:
+        real = self._resolve(moved_from or path)
         if self._is_foreign(real):
-            return True
+            return moved_from in (None, path)
         entry = self._file(real)
         return entry is not None and _saved_copy(path, entry) is not None
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from embedlint.diff.revision import Revision
 from embedlint.diff.snapshots import Side
 from embedlint.diff.spread import spread
+from embedlint.diff.witness import Witness
 from embedlint.errors import EmbedlintError
 from embedlint.readers.formats import LOOKED_FOR, SUFFIXES
 from embedlint.run.one_file import check_file
@@ -22,12 +23,16 @@ class Job(NamedTuple):
 
 
 class PastProjects(Projects):
-    """The revision's own settings. Where they do not load today's stand in, or no change could ever repair them."""
+    """The revision's own settings. Today's stand in where it has none that load, or no change could bring them in."""
 
     def __init__(self, today: Projects, revision: Revision) -> None:
         super().__init__({**today.options, "disk": revision})
         self.faults: list[str] = []
         self._today = today
+        self._own = Projects(self.options)
+
+    def has_own(self, folder: str) -> bool:
+        return self.of_folder(folder).options is self.options
 
     def differ_in(self, path: str) -> bool:
         then, now = (side._read(path) if side.disk.is_file(path) else None for side in (self, self._today))
@@ -35,10 +40,11 @@ class PastProjects(Projects):
 
     def _find(self, folder: str) -> Project:
         try:
-            return super()._find(folder)
+            if (own := self._own.of_folder(folder)).path:
+                return own
         except EmbedlintError as error:
             self.faults.append(str(error.args[0]))
-            return self._today.of_folder(folder)
+        return self._today.of_folder(folder)
 
 
 class Sides:
@@ -46,6 +52,8 @@ class Sides:
         self.revision = revision
         self.today = today
         self.past = PastProjects(today, revision)
+        self._witness = Witness(revision)
+        self._witnessed = Projects({**today.options, "disk": self._witness})
         self.remarks: list[str] = []
         self._strict = not today.options.get("skip_unrecognized")
 
@@ -93,7 +101,8 @@ class Sides:
 
     def _compare_settings(self, jobs: list[Job]) -> None:
         folders = {os.path.dirname(job.path) for job in jobs}
-        paths = {side.of_folder(folder).path for side in (self.past, self.today) for folder in folders}
+        with_own = filter(self.past.has_own, folders)
+        paths = {side.of_folder(folder).path for folder in with_own for side in (self.past, self.today)}
         if self.past.faults:
             self.remarks.append(f"today's settings stand in for the revision's, where {self.past.faults[0]}")
         elif changed := sorted(path for path in paths if path and self.past.differ_in(path)):
@@ -101,10 +110,14 @@ class Sides:
 
     def _check(self, job: Job) -> tuple[Side, Side]:
         path, insist = job.path, job.named and self._strict
-        after = Side.of(path, check_file(path, insist, self.today)) if job.exists else Side()
-        # Most files of a repository hold no model and have not changed.
-        if not self.revision.is_file(path) or (job.exists and after == Side() and self.revision.is_unchanged(path)):
+        unchanged = job.exists and self.revision.is_unchanged(path)
+        today = self._witnessed if unchanged and self._witness.agrees else self.today
+        after = Side.of(path, check_file(path, insist, today)) if job.exists else Side()
+        # Most files of a repository have not changed, and most hold no model.
+        if not self.revision.is_file(path) or (unchanged and after == Side()):
             return Side(), after
+        if unchanged and self._witness.agrees:
+            return after, after
         before = Side.of(path, check_file(path, insist, self.past))
         before.share_with(after)
         return before, after
