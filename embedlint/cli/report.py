@@ -6,6 +6,7 @@ from importlib import import_module
 from embedlint.api import report
 from embedlint.cli import shared
 from embedlint.output import REPORT_FORMATS
+from embedlint.output.report import figures
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,10 +22,9 @@ def run(args: Namespace) -> int:
     options["disk"] = disk
     result = report(paths, **options)
     shared.refuse_to_overwrite(args, result)
-    unread = [f"{f.path}:{f.line}:{f.column}: {f.message}" for f in result.findings if f.required]
-    if result.tables or args.output_format != "text" or not (result.errors or unread):
+    omissions = figures.omissions(result)
+    if result.tables or args.output_format != "text" or not omissions:
         render = import_module(f"embedlint.output.report.{args.output_format}").render
         shared.emit(render(result, shared.terminal_for(args)), args)
-    shared.complain_of(result)
-    shared.complain("error", unread)
-    return 2 if result.errors else int(bool(unread))
+    shared.complain_of(result._replace(errors=omissions))
+    return 2 if result.errors else int(bool(omissions))

@@ -1,15 +1,14 @@
 """`embedlint rule`."""
 
-import json
 from argparse import ArgumentParser, Namespace
 
 from embedlint.cli import shared
 from embedlint.engine.policy import wrong_rule
 from embedlint.engine.rules import Rule, built_in_rules
 from embedlint.errors import EmbedlintError
-from embedlint.output import JSON_VERSION
-from embedlint.output.rule_page import explain
-from embedlint.output.terminal import SEVERITY_COLOURS, Terminal, align, escape
+from embedlint.output import JSON_VERSION, rule_page
+from embedlint.output.json_text import dump
+from embedlint.output.terminal import escape
 from embedlint.run.examples import failures
 from embedlint.run.settings import Projects
 from embedlint.units import plural
@@ -29,37 +28,27 @@ def run(args: Namespace) -> int:
     chosen = [rules[name] for name in args.names or sorted(rules)]
     if args.test:
         return _test(chosen, rules, args)
+    terminal = shared.terminal_for(args)
     if args.output_format == "json":
-        text = json.dumps({"version": JSON_VERSION, "rules": list(map(_as_json, chosen))})
+        text = dump({"version": JSON_VERSION, "rules": list(map(_as_json, chosen))})
     elif args.names:
-        text = "\n".join(map(escape, "\n".join(map(explain, chosen)).splitlines()))
+        text = rule_page.for_terminal(chosen, terminal)
     else:
-        text = _listing(chosen, shared.terminal_for(args))
-    shared.emit(text + "\n", args)
+        text = rule_page.listing(chosen, terminal)
+    shared.emit(text, args)
     return 0
 
 
 def _test(chosen: list[Rule], rules: dict[str, Rule], args: Namespace) -> int:
-    failed = [escape(message) for rule in chosen for message in failures(rule, rules)]
+    failed = [message for rule in chosen for message in failures(rule, rules)]
     examples = sum(len(rule.spec.examples.failing) + len(rule.spec.examples.passing) for rule in chosen)
     own = sum(rule.name not in built_in_rules() for rule in chosen)
     summary = (
         f"{plural(examples, 'example')} of {plural(len(chosen), 'rule')} ({own:,} of your own): {len(failed):,} failed."
     )
-    shared.emit("\n".join([*failed, summary, ""]), args)
+    as_json = dump({"version": JSON_VERSION, "examples": examples, "failures": failed})
+    shared.emit(as_json if args.output_format == "json" else "\n".join([*map(escape, failed), summary, ""]), args)
     return int(bool(failed))
-
-
-def _listing(rules: list[Rule], terminal: Terminal) -> str:
-    rows = [
-        [
-            escape(rule.name),
-            terminal.paint(rule.spec.severity, SEVERITY_COLOURS[rule.spec.severity]),
-            escape(rule.spec.summary),
-        ]
-        for rule in rules
-    ]
-    return "\n".join(align(rows, left=(0, 1, 2)))
 
 
 def _as_json(rule: Rule) -> dict[str, object]:

@@ -1,13 +1,13 @@
 """`embedlint size`."""
 
-import json
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from embedlint.bound import Lookup, entropy_bits, min_d
 from embedlint.cli import shared
 from embedlint.errors import EmbedlintError
 from embedlint.output import JSON_VERSION
-from embedlint.output.terminal import align, escape
+from embedlint.output.json_text import dump
+from embedlint.output.terminal import Terminal, align, escape
 from embedlint.units import parse_count
 
 _ELEMENT_BITS = (4, 8, 16, 32)
@@ -32,6 +32,8 @@ def _count(text: str) -> int:
 
 
 def run(args: Namespace) -> int:
+    if args.hashed_rows is not None and args.hashed_rows < 1:
+        raise EmbedlintError("--hashed-rows must be at least 1")
     at_most = args.max_k is not None
     lookup = Lookup(args.n, args.max_k if at_most else args.k, args.t, args.repeats, at_most, args.hashed_rows)
     try:
@@ -39,15 +41,17 @@ def run(args: Namespace) -> int:
     except ValueError as error:
         raise EmbedlintError(str(error)) from None
     floors = {s: min_d(lookup, s) for s in _ELEMENT_BITS}
-    as_json = json.dumps({"version": JSON_VERSION, "entropy_bits": bits, "min_d": floors}) + "\n"
-    shared.emit(as_json if args.output_format == "json" else _describe(lookup, bits, floors), args)
+    as_json = dump({"version": JSON_VERSION, "entropy_bits": bits, "min_d": floors})
+    as_text = _describe(lookup, bits, floors, shared.terminal_for(args))
+    shared.emit(as_json if args.output_format == "json" else as_text, args)
     return 0
 
 
-def _describe(lookup: Lookup, bits: float, floors: dict[int, int]) -> str:
+def _describe(lookup: Lookup, bits: float, floors: dict[int, int], terminal: Terminal) -> str:
     what = f"{'up to ' * lookup.at_most}{lookup.k:,} of {lookup.n:,} ids"
-    what += ", with repeats," * lookup.repeats + f" with {lookup.t}-bit weights" * bool(lookup.t)
-    what += f" hashed into {lookup.hashed_rows:,} rows" if lookup.hashed_rows else ""
+    extras = ["with repeats"] * lookup.repeats + [f"with {lookup.t}-bit weights"] * bool(lookup.t)
+    extras += [f"hashed into {lookup.hashed_rows:,} rows"] if lookup.hashed_rows else []
+    what += f" ({', '.join(extras)})" * bool(extras)
     table = align([["bits in an element (s)", *map(str, floors)], ["least d", *(f"{d:,}" for d in floors.values())]])
     caution = "These are floors, not recommended widths: models need far more to learn well."
-    return "\n".join([f"A lookup of {what} carries {bits:,.1f} bits.", "", *table, "", caution, ""])
+    return "\n".join([terminal.wrap(f"A lookup of {what} carries {bits:,.1f} bits."), "", *table, "", caution, ""])

@@ -24,7 +24,9 @@ def _label(tables: list[TableReport]) -> str:
     headrooms = [table.headroom for table in tables if table.headroom]
     sizes = [table.bytes for table in tables if table.bytes is not None]
     parts = []
-    if headrooms and not any(table.missing for table in tables):
+    if missing := next(filter(None, (table.missing for table in tables)), None):
+        parts.append(f"missing {missing}")
+    elif headrooms:
         parts.append("~" * any(table.assumed for table in tables) + format_headroom(min(headrooms)))
     if len(sizes) == len(tables):
         parts.append("~" * any(table.size_assumed for table in tables) + format_bytes(sum(sizes)))

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
-from embedlint.output.report.text import describe_gap
+from embedlint.output.report.figures import describe_gap, size, whole
 from embedlint.output.terminal import escape
 from embedlint.results import FeatureReport, TableReport
 from embedlint.server.checked import Checked
 from embedlint.server.tables import Subject, subjects_at
-from embedlint.units import format_bytes, format_headroom, plural
+from embedlint.units import format_headroom, plural
 
 _MAX_TABLES = 3
 
@@ -35,7 +35,7 @@ def _lines(subject: Subject) -> Iterator[str]:
     if feature:
         yield f"feature {feature.name}: {_lookup(feature)}"
     rows = "? rows" if table.rows is None else plural(table.rows, "row")
-    yield f"table {table.name}: {rows} of d={_figure(table.d)}, {table.dtype or 'unknown type'}"
+    yield f"table {table.name}: {rows} of d={whole(table.d)}, {table.dtype or 'unknown type'}"
     yield from (f"{name:10}{value}" for name, value in _figures(table, feature))
     if gap := describe_gap(table):
         yield gap
@@ -47,10 +47,8 @@ def _figures(table: TableReport, feature: FeatureReport | None) -> Iterator[tupl
         yield "role", "linear, so the bound does not apply"
     else:
         yield from _bound(table, feature)
-    size = "?" if table.bytes is None else format_bytes(table.bytes)
-    if table.training_bytes and table.training_bytes != table.bytes:
-        size += f", {format_bytes(table.training_bytes)} in training"
-    yield "bytes", size
+    in_training = f", {size(table.training_bytes)} in training" * (table.training_bytes not in (None, table.bytes))
+    yield "bytes", size(table.bytes) + in_training
 
 
 def _bound(table: TableReport, feature: FeatureReport | None) -> Iterator[tuple[str, str]]:
@@ -67,12 +65,8 @@ def _bound(table: TableReport, feature: FeatureReport | None) -> Iterator[tuple[
 
 
 def _lookup(feature: FeatureReport) -> str:
-    parts = [f"n={_figure(feature.n)}", f"k={_figure(feature.k)}"]
-    return ", ".join(parts + [f"t={_figure(feature.t)}"] * (feature.t != 0) + ["hashed"] * bool(feature.hashed))
-
-
-def _figure(count: int | None) -> str:
-    return "?" if count is None else f"{count:,}"
+    parts = [f"n={whole(feature.n)}", f"k={whole(feature.k)}"]
+    return ", ".join(parts + [f"t={whole(feature.t)}"] * (feature.t != 0) + ["hashed"] * bool(feature.hashed))
 
 
 def _bits(bits: float | None) -> str:

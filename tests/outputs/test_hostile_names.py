@@ -74,7 +74,7 @@ def test_names_stay_text(repository, request, monkeypatch, command, name):
         assert len(commands) == len(repository.run(*arguments[:-1], "json").json["findings"])
     else:
         assert not commands
-    assert "##[" not in run.out or (name == "json" and command != "diff")
+    assert "##[" not in run.out
     texts = READERS.get(name, lambda text, _: [text])(run.out, request)
     for each in NAMES:
         spelling = each if name == "json" else escape(each).strip().removeprefix(":\\")

@@ -48,6 +48,18 @@ def test_markdown_shows_figures_and_what_is_unknown(project):
     assert "Training" not in text and "Training" in report(project, "markdown", "--optimizer", "adam")
 
 
+def test_text_keeps_a_table_to_one_line_where_it_can(project):
+    project.write("m.yaml", UNKNOWN)
+    text = report(project, "text")
+    assert " unknown: missing n\n" in text and "leave out 1 table of unknown size" in text and "~" not in text
+
+
+@pytest.mark.parametrize("name", ["text", "markdown"])
+def test_a_headroom_that_rests_on_an_assumed_value_is_marked(project, name):
+    project.write("m.yaml", "features: {clicks: {n: 1M, pooling_factor: 100, d: 8}}")
+    assert " ~0.17x " in report(project, name) and "assumed value" in report(project, name)
+
+
 def test_a_report_says_what_it_lacks(project, open_page):
     project.write("broken.yaml", "features: {a: {n: 1")
     paths = ("broken.yaml", "absent.yaml")
@@ -110,7 +122,9 @@ def test_page_of_2000_tables(project, open_page, width):
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator("#largest li").last.inner_text().startswith("1,991 others")
 
-    assert len(names(page)) == 100
+    assert len(names(page)) == 25
+    assert page.locator("tbody .badge").first.bounding_box()["x"] < width  # the verdict needs no scrolling
+    assert "under" in page.locator(".mark").last.get_attribute("class")
     page.locator("#tables").get_by_role("button", name="Show all").click()
     assert len(names(page)) == 2000
     page.locator("#verdicts .under").click()

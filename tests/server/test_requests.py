@@ -44,7 +44,7 @@ async def test_hover_says_what_is_unknown(editor):
     await editor.open("features:\n  tags: {n: 1M, k: '${env:K}', d: 16}\n")
     text = await editor.hover("tags")
     assert "headroom  ?" in text and "it can carry k up to" in text
-    assert [hint.label for hint in await editor.hints()] == ["61.0 MiB"]
+    assert [hint.label for hint in await editor.hints()] == ["missing k, 61.0 MiB"]
 
 
 async def test_names_stay_text_in_a_hover(editor):

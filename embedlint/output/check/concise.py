@@ -1,19 +1,20 @@
 """A line for each finding."""
 
 from embedlint.output.summary import closing_lines
-from embedlint.output.terminal import SEVERITY_COLOURS, Terminal, escape
+from embedlint.output.terminal import SEVERITY_COLOURS, Terminal, display_width, escape
 from embedlint.results import Finding, Result
 
 
 def render(result: Result, terminal: Terminal) -> str:
-    return (
-        "\n".join([*(line(finding, terminal) for finding in result.findings), *closing_lines(result, terminal)]) + "\n"
-    )
+    unwrapped = terminal._replace(width=None)  # editors read a finding from one line
+    return "\n".join([*(line(each, unwrapped) for each in result.findings), *closing_lines(result, terminal)]) + "\n"
 
 
-def line(finding: Finding, terminal: Terminal) -> str:
+def line(finding: Finding, terminal: Terminal, margin: int = 0) -> str:
+    """Wrapped to the terminal's width, of which `margin` columns are used already."""
     place = terminal.paint(f"{escape(finding.path)}:{finding.line}:{finding.column}:", "bold")
-    return f"{place} {terminal.paint(tag(finding), SEVERITY_COLOURS[finding.severity])} {escape(finding.message)}"
+    opening = f"{place} {terminal.paint(tag(finding), SEVERITY_COLOURS[finding.severity])} "
+    return opening + terminal.wrap(escape(finding.message), margin + display_width(opening), margin + 2)
 
 
 def tag(finding: Finding) -> str:

@@ -1,9 +1,9 @@
 """Findings as JSON."""
 
-import json
 from typing import Any
 
 from embedlint.output import JSON_VERSION
+from embedlint.output.json_text import dump
 from embedlint.output.terminal import Terminal
 from embedlint.results import Finding, Result
 
@@ -12,7 +12,7 @@ _PLAIN_FIELDS = Finding._fields[: Finding._fields.index("fix")]
 
 def render(result: Result, terminal: Terminal) -> str:
     findings = list(map(as_json, result.findings))
-    return json.dumps({"version": JSON_VERSION, "findings": findings, "summary": result.summary._asdict()}) + "\n"
+    return dump({"version": JSON_VERSION, "findings": findings, "summary": result.summary._asdict()})
 
 
 def as_json(finding: Finding) -> dict[str, Any]:

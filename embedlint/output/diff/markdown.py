@@ -26,7 +26,7 @@ def render(diff: Diff, terminal: Terminal) -> str:
         [
             f"## embedlint diff: {'growth not measured' if in_doubt else _VERDICTS[diff.exit_code]}",
             f"**{words.limit_sentence(diff, diff.limit)}**" if diff.limit else "",
-            f"Since {prose(words.revision(diff))}. {words.tally(diff)}",
+            f"Since {prose(words.revision(diff))}. {words.table_tally(diff)} {words.finding_tally(diff)}",
             words.memory(diff),
             *_section("Not checked", diff.errors, _sentence),
             *_tables(diff),

@@ -20,7 +20,7 @@ def revision(diff: Diff) -> str:
 
 
 def signed(count: int) -> str:
-    return "+" * (count > 0) + format_bytes(count)
+    return "+" * (count >= 0) + format_bytes(count)
 
 
 def growth(change: TableChange, training: bool) -> list[str]:
@@ -62,7 +62,8 @@ def _feature_differences(old: Shape, new: Shape, arrow: str) -> Iterator[str]:
             continue
         for key, was, now in zip(FEATURE_FIELDS, before[name], feature, strict=True):
             if was != now and (key, was, now) != ("n", old.rows, new.rows):
-                yield f"{key} of {shown(name)} {_value(was)} {arrow} {_value(now)}"
+                subject = key if name == new.name else f"{key} of {shown(name)}"
+                yield f"{subject} {_value(was)} {arrow} {_value(now)}"
 
 
 def _value(value: str | int | None) -> str:
@@ -74,18 +75,21 @@ def consequences(change: TableChange) -> str:
     return ", ".join(filter(None, (checkpoint, ids, "size assumed" * change.size_assumed)))
 
 
-def tally(diff: Diff) -> str:
+def table_tally(diff: Diff) -> str:
     kinds = Counter(change.kind for change in diff.tables)
     listed = [f"{kinds[kind]:,} {kind}" for kind in ("added", "removed", "resized", "changed") if kinds[kind]]
     nothing = "No change was seen in the tables." if diff.unmeasured else "No table changed."
-    tables = f"Tables: {', '.join(listed)}." if listed else nothing
-    return f"{tables} Findings: {len(diff.new_findings):,} new, {len(diff.resolved_findings):,} resolved."
+    return f"Tables: {', '.join(listed)}." if listed else nothing
+
+
+def finding_tally(diff: Diff) -> str:
+    return f"Findings: {len(diff.new_findings):,} new, {len(diff.resolved_findings):,} resolved."
 
 
 def memory(diff: Diff) -> str:
-    sentences = [f"Weights: {signed(diff.growth.weights)}, to {format_bytes(diff.after.weights)}."]
+    sentences = [f"Weights: {format_bytes(diff.after.weights)} ({signed(diff.growth.weights)})."]
     if diff.after.training != diff.after.weights or diff.growth.training != diff.growth.weights:
-        sentences.append(f"In training: {signed(diff.growth.training)}, to {format_bytes(diff.after.training)}.")
+        sentences.append(f"In training: {format_bytes(diff.after.training)} ({signed(diff.growth.training)}).")
     if diff.unsized:
         sentences.append(f"That leaves out {plural(diff.unsized, 'table')} of unknown size.")
     return " ".join(sentences)

@@ -4,7 +4,10 @@ from embedlint.results import Result, TableReport
 from embedlint.units import format_bytes, format_headroom, plural
 
 HEADINGS = ("Rows", "d", "s", "Needs", "Holds", "Floor", "Headroom", "Weights", "Training")
-LEGEND = "Needs and Holds are the bits of one lookup. Floor is the least possible d: a limit, and no width to use."
+LEGEND = (
+    "Needs and Holds are the bits of one lookup. Floor is the least possible d: a limit, and no width to use. "
+    "The verdict is on the width alone, so a table that is ok may have other findings."
+)
 
 
 def values(table: TableReport) -> tuple[float | None, ...]:
@@ -21,10 +24,23 @@ def cells(table: TableReport) -> list[str]:
         unjudged if table.entropy_bits is None else f"{table.entropy_bits:,.1f}",
         whole(table.capacity_bits),
         whole(table.min_d) if table.min_d else unjudged,
-        format_headroom(table.headroom) if table.headroom else "-",
+        headroom(table),
         size(table.bytes),
         size(table.training_bytes),
     ]
+
+
+def headroom(table: TableReport) -> str:
+    """A `~` marks one that rests on an assumed value."""
+    return "~" * bool(table.assumed) + format_headroom(table.headroom) if table.headroom else "-"
+
+
+def describe_gap(table: TableReport) -> str:
+    """What an unresolved table lacks."""
+    if not table.missing:
+        return ""
+    carried = min((feature.largest_k for feature in table.features if feature.largest_k is not None), default=None)
+    return f"missing {table.missing}" + ("" if carried is None else f"; it can carry k up to {carried:,}")
 
 
 def whole(number: int | None) -> str:
@@ -48,6 +64,12 @@ def shown_columns(tables: list[TableReport]) -> int:
 def unsized(tables: list[TableReport]) -> str:
     count = sum(table.bytes is None for table in tables)
     return f"Sizes leave out {plural(count, 'table')} of unknown size." if count else ""
+
+
+def memory(tables: list[TableReport]) -> str:
+    weights, training = total_bytes(tables)
+    in_training = f", {format_bytes(training)} in training" * (training > weights)
+    return f"{format_bytes(weights)} of weights{in_training}. {unsized(tables)}".rstrip()
 
 
 def omissions(result: Result) -> list[str]:

@@ -9,7 +9,6 @@ from typing import Any
 from embedlint import __version__
 from embedlint.output.json_text import dump
 from embedlint.output.report import figures
-from embedlint.output.report.text import describe_gap
 from embedlint.output.terminal import Terminal, escape
 from embedlint.results import Finding, Result, TableReport
 from embedlint.spec.scalars import SEVERITIES
@@ -68,7 +67,8 @@ def _largest(tables: list[TableReport], total: int) -> list[dict[str, Any]]:
 
 
 def _table(table: TableReport) -> dict[str, Any]:
-    remarks = [describe_gap(table), table.role and f"role: {table.role}", *(f"assumes that {a}" for a in table.assumed)]
+    assumed = (f"assumes that {clause}" for clause in table.assumed)
+    remarks = [figures.describe_gap(table), table.role and f"role: {table.role}", *assumed]
     return {
         "name": escape(table.name),
         "place": escape(f"{table.path}:{table.line}" + f" ({table.model})" * bool(table.model)),

@@ -1,9 +1,9 @@
 """Tables as JSON."""
 
-import json
 from typing import Any
 
 from embedlint.output import JSON_VERSION
+from embedlint.output.json_text import dump
 from embedlint.output.terminal import Terminal
 from embedlint.results import FeatureReport, Result, TableReport
 
@@ -13,7 +13,7 @@ _FEATURE_FIELDS = FeatureReport._fields[: FeatureReport._fields.index("declarati
 
 def render(result: Result, terminal: Terminal) -> str:
     tables = list(map(as_json, result.tables))
-    return json.dumps({"version": JSON_VERSION, "tables": tables, "summary": result.summary._asdict()}) + "\n"
+    return dump({"version": JSON_VERSION, "tables": tables, "summary": result.summary._asdict()})
 
 
 def as_json(table: TableReport) -> dict[str, Any]:

@@ -4,18 +4,16 @@ from itertools import groupby
 
 from embedlint.output import markdown
 from embedlint.output.report import figures
-from embedlint.output.report.text import describe_gap
 from embedlint.output.summary import coverage
 from embedlint.output.terminal import Terminal
 from embedlint.results import Result, TableReport
-from embedlint.units import format_bytes
 
 
 def render(result: Result, terminal: Terminal) -> str:
     columns = figures.shown_columns(result.tables)
     headings = ["Table", *figures.HEADINGS[:columns], "Verdict"]
     omitted = markdown.bullets(f"**Not checked:** {markdown.prose(why)}" for why in figures.omissions(result))
-    blocks = ["## Embedding tables", omitted, _totals(result)]
+    blocks = ["## Embedding tables", omitted, f"{figures.memory(result.tables)} {coverage(result.summary)}"]
     for (path, model), tables in groupby(result.tables, lambda table: (table.path, table.model)):
         rows = ([markdown.code(table.name), *figures.cells(table)[:columns], _verdict(table)] for table in tables)
         blocks.append(f"### {markdown.code(path)} {markdown.code(model)}".rstrip())
@@ -23,12 +21,7 @@ def render(result: Result, terminal: Terminal) -> str:
     return markdown.document([*blocks, figures.LEGEND * bool(result.tables)])
 
 
-def _totals(result: Result) -> str:
-    weights, training = figures.total_bytes(result.tables)
-    sizes = f"**{format_bytes(weights)}** of weights" + f", {format_bytes(training)} in training" * (training > weights)
-    return " ".join(filter(None, (f"{sizes}.", figures.unsized(result.tables), coverage(result.summary))))
-
-
 def _verdict(table: TableReport) -> str:
     verdict = f"**{table.verdict}**" if table.verdict in ("under", "over") else table.verdict
-    return verdict + (f": {gap}" if (gap := describe_gap(table)) else "") + " (assumed values)" * bool(table.assumed)
+    gap = figures.describe_gap(table)
+    return verdict + f": {gap}" * bool(gap) + " (assumed values)" * bool(table.assumed)

@@ -3,15 +3,18 @@
 import math
 from itertools import groupby
 
+from embedlint.output.report import figures
 from embedlint.output.summary import coverage
 from embedlint.output.terminal import Terminal, align, display_width, escape, shorten
 from embedlint.results import Result, TableReport
-from embedlint.units import format_bytes, format_count, format_headroom
+from embedlint.units import format_count
 
 _HEADINGS = ("table", "rows", "d", "s", "needs", "holds", "floor", "size", "headroom", "", "")
 _COLOURS = {"under": "red", "ok": "green", "over": "yellow", "unknown": "dim"}
 _BAR_CELLS = 5  # each is a factor of 4
 _LEFT = (0, 9, 10)
+_LEGEND = "needs, holds: bits for a lookup. floor: the least possible d, not advice."
+_ASSUMED_LEGEND = "~ rests on an assumed value."
 
 
 def render(result: Result, terminal: Terminal) -> str:
@@ -21,34 +24,23 @@ def render(result: Result, terminal: Terminal) -> str:
         )
         for (path, model), tables in groupby(result.tables, lambda table: (table.path, table.model))
     ]
-    weights = sum(table.bytes or 0 for table in result.tables)
-    training = sum(table.training_bytes or 0 for table in result.tables)
-    sizes = f"{format_bytes(weights)} of weights" + (f", {format_bytes(training)} in training" * (training > weights))
-    if unsized := sum(table.bytes is None for table in result.tables):
-        sizes += f", and {unsized:,} of unknown size"
-    legend = terminal.paint("needs, holds: bits for a lookup. floor: the least possible d, not advice.", "dim")
-    closing = [legend, f"{sizes}."] * bool(result.tables) + [coverage(result.summary)]
-    return "\n\n".join([*blocks, "\n".join(closing)]) + "\n"
+    legend = [_LEGEND, *[_ASSUMED_LEGEND] * any(table.assumed and table.headroom for table in result.tables)]
+    totals = [*(terminal.paint(line, "dim") for line in legend), terminal.wrap(figures.memory(result.tables))]
+    return "\n\n".join([*blocks, "\n".join([*totals * bool(result.tables), coverage(result.summary)])]) + "\n"
 
 
 def _lines(tables: list[TableReport], terminal: Terminal) -> list[str]:
+    width = terminal.width or 80
     rows = [list(_HEADINGS), *(_cells(table, terminal) for table in tables)]
-    figures = sum(max(map(display_width, column)) + 1 for column in list(zip(*rows, strict=True))[1:])
+    taken = sum(max(map(display_width, column)) + 1 for column in list(zip(*rows, strict=True))[1:])
     for row in rows:
-        row[0] = shorten(row[0], max((terminal.width or 80) - figures, 12))
+        row[0] = shorten(row[0], max(width - taken, 12))
     heading, *lines = align(rows, _LEFT, gap=" ")
-    shown = [terminal.paint(heading, "dim")]
-    for table, line in zip(tables, lines, strict=True):
-        shown += [line, terminal.paint(f"  {remark}", "dim")] if (remark := describe_gap(table)) else [line]
-    return shown
-
-
-def describe_gap(table: TableReport) -> str:
-    """What an unresolved table lacks."""
-    if not table.missing:
-        return ""
-    carried = min((feature.largest_k for feature in table.features if feature.largest_k is not None), default=None)
-    return f"missing {table.missing}" + ("" if carried is None else f"; it can carry k up to {carried:,}")
+    for at, gap in enumerate(map(figures.describe_gap, tables)):
+        if gap:
+            fits = display_width(lines[at]) + len(gap) + 2 <= width
+            lines[at] += (": " if fits else "\n  ") + terminal.paint(gap, "dim")
+    return [terminal.paint(heading, "dim"), *lines]
 
 
 def _cells(table: TableReport, terminal: Terminal) -> list[str]:
@@ -62,8 +54,8 @@ def _cells(table: TableReport, terminal: Terminal) -> list[str]:
         unknown if table.entropy_bits is None else _figure(table.entropy_bits),
         _figure(table.capacity_bits),
         _figure(table.min_d) if table.min_d else unknown,
-        format_bytes(table.bytes) if table.bytes else "?",
-        format_headroom(table.headroom) if table.headroom else "-",
+        figures.size(table.bytes),
+        figures.headroom(table),
         terminal.paint(_bar(table.headroom, terminal), colour),
         terminal.paint(table.verdict, colour),
     ]

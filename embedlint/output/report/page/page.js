@@ -2,6 +2,7 @@
 
 const VERDICTS = { under: "under-provisioned", ok: "ok", over: "over-provisioned", unknown: "unresolved" };
 const SEVERITIES = ["error", "warning", "note"];
+const FIRST_PAGE = 25; // few enough that the findings below the tables are within reach
 const PAGE_SIZE = 100;
 
 const report = JSON.parse(find("#data").textContent);
@@ -30,7 +31,7 @@ function showHeader() {
   const total = (name, value, tone = "") => html("div", { class: tone }, html("dt", {}, name), html("dd", {}, value));
   const found = (name, severity) => {
     const number = report.findings.filter((finding) => finding.severity === severity).length;
-    return total(name, count(number), number ? severity : "");
+    return total(name, html("a", { href: "#findings" }, count(number)), number ? severity : "");
   };
   furnish(find("#totals"), {}, [
     total("Tables", count(report.tables.length)),
@@ -64,7 +65,7 @@ function showFilters() {
 }
 
 function showLargest() {
-  find("#counted").append(report.training ? "Weights, gradients and optimizer state." : "Weights, largest first.");
+  find("#counted").append(report.training ? "Memory in training, largest first." : "Weights, largest first.");
   find("#unsized").append(report.unsized);
   fill(find("#largest"), report.largest.map(({ table: index, name, size, share }) => {
     const table = report.tables[index];
@@ -80,7 +81,7 @@ function showLargest() {
 }
 
 // Long lists grow on request, so that the page opens at once however many tables it has.
-function showPaged(list, more, items, draw, shown = PAGE_SIZE) {
+function showPaged(list, more, items, draw, shown = FIRST_PAGE) {
   fill(list, items.slice(0, shown).map(draw));
   more.replaceChildren();
   if (items.length <= shown) return;

@@ -102,8 +102,10 @@ class Plot {
     ];
   }
 
+  // Small marks lie above large ones, and failing ones above all.
   show(tables) {
-    const points = tables.map((table) => this.point(table)).sort((a, b) => b.r - a.r);
+    const isUnder = (point) => point.table.verdict === "under";
+    const points = tables.map((table) => this.point(table)).sort((a, b) => isUnder(a) - isUnder(b) || b.r - a.r);
     fill(this.marks, points.map(({ table, x, y, r }) =>
       Object.assign(svg("path", { class: `mark ${table.verdict}`, d: markPath(table.verdict, x, y, r) }), { table })));
     this.label(points.length > MOST_LABELS ? [] : points);
@@ -111,7 +113,7 @@ class Plot {
 
   point(table) {
     const weight = ((table.memory ?? 0) / this.largest) ** 0.25;
-    const r = this.dense ? 2 + 4.5 * weight : 4 + 8 * weight;
+    const r = this.dense ? (table.verdict === "under" ? 3.5 : 2) + 4.5 * weight : 4 + 8 * weight;
     return { table, r, x: this.x.at(Math.log2(table.needs)), y: this.y.at(Math.log2(table.holds)) };
   }
 
