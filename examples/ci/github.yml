@@ -23,3 +23,4 @@ jobs:
         with:
           base: ${{ github.event_name == 'pull_request' && 'HEAD^' || '' }}
           max-growth: 2GiB
+          # args: --baseline embedlint-baseline.json

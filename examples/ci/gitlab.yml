@@ -3,6 +3,7 @@
   image: python:3.12
   variables:
     EMBEDLINT_SOURCE: git+https://YOUR-HOST/YOUR-GROUP/embedlint.git@main
+    EMBEDLINT_ARGS: ""  # for check and diff, such as --baseline embedlint-baseline.json
   before_script:
     - pip install --quiet "$EMBEDLINT_SOURCE"
 
@@ -13,9 +14,9 @@ embedlint:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
     # The last command finds the same, and gives the verdict.
-    - embedlint check --output-format gitlab --output-file gl-code-quality-report.json || true
+    - embedlint check $EMBEDLINT_ARGS --output-format gitlab --output-file gl-code-quality-report.json || true
     - embedlint report --output-format html --output-file embedlint.html || true
-    - embedlint check
+    - embedlint check $EMBEDLINT_ARGS
   artifacts:
     when: always
     expose_as: embedding tables
@@ -31,4 +32,4 @@ embedlint-diff:
     GIT_DEPTH: "0"
   script:
     # A merged results pipeline holds the target branch's newest commit too, and only it sets the first variable.
-    - embedlint diff "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" --max-growth 2GiB
+    - embedlint diff $EMBEDLINT_ARGS "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}" --max-growth 2GiB

@@ -74,9 +74,9 @@ def test_the_gitlab_scripts_fail_a_bad_change_and_leave_their_artifacts(reposito
     repository.write("m.yaml", "features: {a: {n: 1M, d: 16}}")
     repository.commit()
 
-    def codes():
+    def codes(**variables):
         scripts = ("\n".join(jobs[name]["script"]) for name in ("embedlint", "embedlint-diff"))
-        return [bash(script, CI_MERGE_REQUEST_DIFF_BASE_SHA="HEAD").returncode for script in scripts]
+        return [bash(script, CI_MERGE_REQUEST_DIFF_BASE_SHA="HEAD", **variables).returncode for script in scripts]
 
     assert codes() == [0, 0]
     repository.write("m.yaml", "features: {a: {n: 1M, k: 100, d: 32}}")
@@ -84,3 +84,5 @@ def test_the_gitlab_scripts_fail_a_bad_change_and_leave_their_artifacts(reposito
     artifacts = jobs["embedlint"]["artifacts"]
     assert json.loads(Path(artifacts["reports"]["codequality"]).read_text())[0]["check_name"] == "under-provisioned"
     assert "under-provisioned" in Path(artifacts["paths"][0]).read_text()
+    repository.run("check", "--baseline", "accepted.json", "--write-baseline")
+    assert codes(EMBEDLINT_ARGS="--baseline accepted.json") == [0, 0]
