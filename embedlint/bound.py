@@ -49,17 +49,22 @@ def floor_width(need: Entropy, s: int) -> int:
 
 def largest_k(lookup: Lookup, capacity: int) -> int:
     """The largest k, up to the lookup's own, that fits in `capacity` bits along with every smaller k; 0 if none."""
-
-    n, _, t, repeats, at_most, hashed_rows = lookup
+    n, most, t, repeats, at_most, hashed_rows = lookup
 
     def whole_bits(k: int) -> int:
         return entropy(Lookup(n, k, t, repeats, at_most, hashed_rows)).whole_bits
 
-    # Each id of a set that is at most half full adds at least a bit, so a search from the bottom ends early.
-    enough = 1
-    while enough < lookup.k and whole_bits(enough) <= capacity:
-        enough *= 2
-    return bisect_right(range(1, min(enough, lookup.k) + 1), capacity, lo=enough // 2, key=whole_bits)
+    if hashed_rows is not None:
+        fitting = max(largest_k(reading, capacity) for reading in _hashed_readings(lookup, hashed_rows))
+    else:
+        rising = most if repeats or at_most else min(most, _commonest_length(n, t))
+        # k ids carry at most k times the bits of one, and seldom much less: the search starts there, in growing steps.
+        fitting, step = min(capacity // max(whole_bits(1), 1), rising), 2
+        while rising - fitting > step and whole_bits(fitting + step) <= capacity:
+            fitting, step = fitting + step, 2 * step
+        fitting += bisect_right(range(fitting + 1, min(fitting + step, rising) + 1), capacity, key=whole_bits)
+    # If the next one fits too, the entropy is past its peak.
+    return most if whole_bits(min(fitting + 1, most)) <= capacity else fitting
 
 
 @lru_cache(maxsize=4096)
@@ -68,9 +73,7 @@ def entropy(lookup: Lookup) -> Entropy:
     if not (1 <= n <= MAX_N and 1 <= k <= MAX_K and 0 <= t <= MAX_T):
         raise ValueError(f"n must be from 1 to 2**128, k from 1 to {MAX_K:,} and t from 0 to {MAX_T}")
     if hashed_rows is not None:
-        # Two ids can land on one row, so a set of ids becomes a bag of rows.
-        rows = Lookup(hashed_rows, k, t, True, at_most)
-        return min(entropy(lookup._replace(hashed_rows=None)), entropy(rows))
+        return min(map(entropy, _hashed_readings(lookup, hashed_rows)))
     if repeats:
         return _choices((n << t) + k - (not at_most), k, 0)
     if at_most:
@@ -78,6 +81,17 @@ def entropy(lookup: Lookup) -> Entropy:
     if k > n:
         raise ValueError(f"a lookup cannot hold {k:,} distinct ids when there are only {n:,}")
     return _choices(n, k, t * k)
+
+
+def _hashed_readings(lookup: Lookup, rows: int) -> tuple[Lookup, Lookup]:
+    """As ids and as rows. Two ids can land on one row, so a set of ids becomes a bag of rows."""
+    n, k, t, repeats, at_most, _ = lookup
+    return Lookup(n, k, t, repeats, at_most), Lookup(rows, k, t, True, at_most)
+
+
+def _commonest_length(n: int, t: int) -> int:
+    """The j at which C(n, j) * 2**(t*j) peaks."""
+    return ((n + 1) << t) // ((1 << t) + 1)
 
 
 def _choices(n: int, k: int, extra_bits: int) -> Entropy:
@@ -89,7 +103,7 @@ def _choices(n: int, k: int, extra_bits: int) -> Entropy:
 
 def _sets_up_to(n: int, k: int, t: int) -> Entropy:
     """For the sum of C(n, j) * 2**(t*j) over j = 0..k."""
-    peak = min(k, ((n + 1) << t) // ((1 << t) + 1))
+    peak = min(k, _commonest_length(n, t))
     below = (j / ((n - j + 1) << t) for j in range(peak, 0, -1))
     above = (((n - j) << t) / (j + 1) for j in range(peak, k))
     bits = _log2_comb(n, peak) + t * peak + math.log2(1 + _sum_of_products(below) + _sum_of_products(above))

@@ -86,6 +86,15 @@ def test_largest_k_is_the_last_before_one_that_does_not_fit(lookup, capacity):
     assert bound.largest_k(lookup, capacity) == len(list(fitting))
 
 
+def test_largest_k_of_small_sets_that_fill_up():
+    for n, t, kind, rows in itertools.product((1, 2, 7, 12), (0, 1), range(3), (None, 3, 9)):
+        lookup = Lookup(n, n, t, kind == 1, kind == 2, rows)
+        counts = [exact_count(lookup._replace(k=k)) for k in range(1, n + 1)]
+        for capacity in range(1, 24):
+            too_many = (k for k, count in enumerate(counts) if count > 2**capacity)
+            assert bound.largest_k(lookup, capacity) == next(too_many, n)
+
+
 def test_largest_k_at_the_boundary():
     assert [bound.largest_k(Lookup(1, 50, 8, repeats=True), bits) for bits in (7, 8)] == [0, 1]
     assert [bound.largest_k(Lookup(10**6, 100), bits) for bits in (1344, 1468, 1469)] == [90, 99, 100]
@@ -103,6 +112,7 @@ def test_collision_share_matches_a_simulation():
 EXHAUSTIVE = [
     test_a_verdict_at_the_boundary_is_exact,
     test_largest_k_at_the_boundary,
+    test_largest_k_of_small_sets_that_fill_up,
     test_collision_share_matches_a_simulation,
     test_sets_of_any_length_near_and_past_half_full,
     test_agrees_with_enumeration,

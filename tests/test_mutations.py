@@ -24,6 +24,7 @@ HARMLESS = [
     "k <= _STIRLING_FROM",
     "bits < EXACT_BITS + 1",
     ") < _NEAR_WHOLE",
+    "rising - fitting >= step",
     "entropy <= capacity + 0.05",
 ]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from copy import copy
+from operator import attrgetter
 
 from embedlint.bound import MAX_N
 from embedlint.engine.facts import ModelFacts, TableFacts
@@ -13,6 +13,7 @@ from embedlint.source import Span, shown
 
 # A fix that moves more tables than this goes with the first finding alone, or the output would grow as their square.
 _MAX_REPEATED_EDITS = 64
+_FIELDS_OF = attrgetter(*Table.__match_args__)
 
 
 class Fixer:
@@ -74,7 +75,7 @@ class Fixer:
 
 
 def _with(table: Table, key: str, new: int) -> Table:
-    changed = copy(table)
+    changed = Table(*_FIELDS_OF(table))  # several times quicker than copy()
     setattr(changed, key, Value(new, table.name_span))
     changed.twins = tuple(_with(twin, key, new) for twin in table.twins)
     return changed
@@ -88,6 +89,8 @@ def _edits(values: list[Value[int] | None], new: int) -> tuple[Edit, ...]:
             if value is None or value.value is None or value.span is None or value.assumed or value.derived:
                 return ()
             uses.append(value.span)
+    if len(uses) == 1 and not uses[0].origin and uses[0].users == 1:
+        return (_edit(uses[0], new),)
     by_literal = Counter(_place(use.origin or use) for use in uses)
     by_use = Counter(map(_place, uses))
     spans = {}
