@@ -88,3 +88,10 @@ def test_fail_on(project):
     project.write("embedlint.toml", "fail-on = 'warning'")
     assert project.run("check").code == 1
     assert project.run("check", "--fail-on", "error").code == 0
+
+
+def test_a_pattern_that_starts_with_a_dot_stays_in_the_settings_folder(project):
+    project.write("embedlint.toml", "exclude = ['./old/']")
+    project.write("old/m.yaml", MODEL)
+    project.write("shop/old/m.yaml", MODEL)
+    assert project.run("check", "--output-format", "json").json["summary"]["files"] == 1

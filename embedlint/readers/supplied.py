@@ -29,10 +29,10 @@ def supply_from_comments(models: list[Model], workspace: Workspace) -> None:
             # A feature's own comment speaks for its table too, but not for the table's other features.
             claimed = {value for feature in table.features for value in own[feature].values()}
             for_all = {field: value for field, value in on_table.items() if value not in claimed}
+            from_features = {field: value for feature in table.features for field, value in own[feature].items()}
             for feature in table.features:
-                _supply_table(table, own[feature])
                 _supply_feature(feature, for_all | own[feature])
-            _supply_table(table, on_table)
+            _supply_table(table, from_features | on_table)
         for feature in model.tableless:
             _supply_feature(feature, own[feature])
     comments.report_strays()
@@ -101,7 +101,8 @@ def _supply_table(table: Table, values: Values) -> None:
     if not values:
         return
     declarations = (table, *table.twins)
-    implied = [feature for feature in table.features if any(feature.n is each.rows for each in declarations)]
+    declared_rows = {each.rows for each in declarations}
+    implied = [feature for feature in table.features if feature.n in declared_rows]
     for each in declarations:
         set_table_values(each, {k: v for k, v in values.items() if not (k == "d" and table.role == "linear")})
     if table.rows and ("rows" in values or "reserved" in values):

@@ -13,7 +13,8 @@ class Patterns:
         if lines:
             from pathspec import GitIgnoreSpec
 
-            self._spec = GitIgnoreSpec([pattern for line in lines for pattern in _compiled(line.removeprefix("./"))])
+            anchored = (re.sub(r"^(!?)\./", r"\1/", line) for line in lines)  # as a shell completes a path
+            self._spec = GitIgnoreSpec([pattern for line in anchored for pattern in _compiled(line)])
 
     def match(self, path: str, is_folder: bool = False) -> bool | None:
         """False where a `!` pattern takes the path back, and None where no pattern speaks of it."""

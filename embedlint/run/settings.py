@@ -103,6 +103,9 @@ class Projects:
 def _validated(data: dict[str, Any], prefix: str) -> Settings:
     from embedlint.spec.validate import Invalid, validate
 
+    if isinstance(data.get("layouts"), dict):
+        heading = "`[[layouts]]` (in pyproject.toml, `[[tool.embedlint.layouts]]`)"
+        raise EmbedlintError(f"{prefix}`layouts` is a list, so its heading takes two brackets: write {heading}.")
     try:
         settings: Settings = validate("Settings", data)
     except Invalid as invalid:

@@ -202,3 +202,10 @@ def test_lifestream_beside_a_record(project):
         users: {_target_: torch.nn.Embedding, num_embeddings: 99, embedding_dim: 8}
     """
     assert sizes(read(project, "", text)) == [("users", 99, 8), ("a", 10, 4)]
+
+
+def test_a_heading_with_single_brackets_is_explained(project):
+    project.write("embedlint.toml", f"[layouts]\n{BASE}")
+    done = project.run("check")
+    assert done.code == 2
+    assert "write `[[layouts]]`" in done.err
