@@ -36,9 +36,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--weights", type=_weights, action="append", default=[], metavar="IDS=WEIGHTS", help="a column's weights")
     separator = "what separates the ids in a string; nothing after = forbids splitting"
     add("--separator", type=_separator, action="append", default=[], metavar="[COLUMN=]TEXT", help=separator)
+    add("--strings", action="append", default=[], metavar="COLUMN", help="its ids are names, even if most are digits")
     add("--header", action=BooleanOptionalAction, help="whether CSV and TSV files name their columns (default: detect)")
     add("--encoding", type=str.lower, choices=("utf-8", "utf-16", "latin-1"), default="utf-8", help="of CSV and TSV")
-    add("--engine", type=str.lower, choices=EXTRAS, default="duckdb")
+    add("--engine", type=str.lower, choices=EXTRAS, default="duckdb", help="where the queries run (default: duckdb)")
     add("--master", metavar="URL", help="Spark's master (default: local[*])")
     add("--memory-limit", type=_memory, metavar="SIZE", help="such as 2GiB; what does not fit goes to temporary files")
     shared.add_output(parser, ("text", "json"))
@@ -99,7 +100,8 @@ def _refuse_contradictions(args: Namespace, dataset: Dataset) -> None:
 
 
 def _measure(args: Namespace, dataset: Dataset, models: list[Model], notes: list[str]) -> Profile:
-    selection = Selection(args.columns, declared_features(models), dict(args.separator), dict(args.weights))
+    features = declared_features(models)
+    selection = Selection(args.columns, features, dict(args.separator), dict(args.weights), args.strings)
     bar = _Bar()
     # A cancelled CI job should not leave gigabytes of temporary files behind.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -59,8 +59,8 @@ def test_binary_ids_are_never_split(tmp_path, measure):
 def test_a_late_value_decides_too(write, measure, notes):
     columns = measure(write("a.csv", "a,b,c\n" + "1,1,x\n2,2,x\n" * 30_000 + 'Total,1.5,"x|y"\n'))
     assert (list(columns), columns["a"].max_id, columns["c"].max_k) == (["a", "c"], None, 2)
-    assert "`Total`" in notes[0]
-    assert "`b` was not profiled: it holds fractions" in notes[1]
+    assert "`a` is read as strings: it holds integers, but also `Total`" in notes[1]
+    assert "`b` was not profiled: it holds fractions" in notes[2]
 
 
 def test_json_of_mixed_and_late_types(write, measure):
@@ -127,6 +127,11 @@ def test_features_find_their_columns(write, measure, notes):
         measure(path, columns=["othre"])
     with pytest.raises(EmbedlintError, match="matches a feature"):
         measure(path, features=features[2:])
+
+
+def test_recbole_sequences_are_split_on_spaces(write, measure):
+    columns = measure(write("a.item", "title:token\tclass:token_seq\nRed, The\tFilm-Noir Drama\nUp\tDrama\n"))
+    assert [(column.distinct, column.max_k) for column in columns.values()] == [(2, 1), (2, 2)]
 
 
 def test_names_and_separators_stay_text(write, measure):

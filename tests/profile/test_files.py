@@ -23,6 +23,11 @@ def clean(write, measure):
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\n", 2),
+        CLEAN.replace("b\n", "b\r\n"),
+        CLEAN.replace("a|b\n2", '"a|b"\r\n2'),
+        CLEAN.replace("\n2,b", "\n  \n2,b"),
+        "Clicks by user\r\n\r\n" + CLEAN,
         CLEAN.rstrip(),
         "\ufeff" + CLEAN,
         "\n\n" + CLEAN.replace("\n2,b", "\n\n,\n2,b") + ",\n\n",
@@ -46,6 +51,14 @@ def test_every_format_gives_the_same_figures(write, measure, clean):
     duckdb.read_json(str(lines)).write_csv(str(paths[-1]), compression="zstd")
     for path in paths:
         assert measure(path) == clean, path
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "latin-1"])
+@pytest.mark.parametrize(("name", "pack"), [("a.csv", bytes), ("a.csv.gz", gzip.compress), ("a.csv.xz", lzma.compress)])
+def test_line_ends_may_change_late(write, measure, name, pack, encoding):
+    text = "u,i\n" + "1,é\n" * 9000 + "7,é\r\n" * 9
+    columns = measure(write(name, pack(text.encode(encoding))), encoding=encoding)
+    assert (columns["u"].lookups, columns["u"].max_id, columns["i"].distinct) == (9009, 7, 1)
 
 
 def test_folders_and_globs(write, measure, clean, tmp_path, notes):
@@ -90,6 +103,8 @@ def test_no_row_is_lost_to_the_sniffer(write, measure, text, names, rows):
     ("name", "content", "cause"),
     [
         ("a.csv", "u,i\n1,2\n3,4,5\n6,7\n", "Line: 3.*Columns: 2 Found: 3"),
+        ("a.csv", "u,i\n1,2\r\n3,4,5\n6,7\n", "a.csv.*Line: 3.*Columns: 2 Found: 3"),
+        ("a.tsv", "Clicks\nu\ti\n1\t2\n3\t4\nSource: us\n", "Line: 5"),
         ("a.csv", "u,i\n1,2\n3\n6,7\n", "Line: 3.*Columns: 2 Found: 1"),
         ("a.csv", "u,i\n1,2\n3,4\n6,7,8\n9,9,9\n", "Line: 4"),
         ("a.csv", "u,i\n" + "1,2\n" * 50_000 + "3\n", "Line: 50002"),

@@ -9,8 +9,10 @@ from dataclasses import asdict
 
 import pytest
 
+from embedlint.errors import EmbedlintError
 from embedlint.evidence.data.declared import Declared
 from embedlint.evidence.data.engine import EngineOptions, open_engine
+from embedlint.evidence.data.files import Dataset, Format
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +61,29 @@ def test_parquet(write, agree):
 def test_csv(write, agree):
     path = write("a.csv", 'id;tags;price\n1;"a|b;""c|a";0.5\n1.0;b | a;1\n;;\nNA;;2\n\n18446744073709551615;a|b;3\n')
     assert agree(path) == {"id", "tags"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Clicks\r\n\nid,n\n1,a\r\n  \n2,b\n", 'id\n1 2\n\n""\n  \n3 n/a\n4 5\n', "id\n1\r\n2\n\nTotal\n"],
+    ids=["title and uneven lines", "blank lines and gaps", "stray word"],
+)
+def test_untidy_csv_gets_the_same_figures_and_notes(write, agree, notes, text):
+    assert "id" in agree(write("a.csv", text))
+    assert notes
+    assert notes[: len(notes) // 2] == notes[len(notes) // 2 :]
+
+
+def test_no_row_is_lost_where_values_span_lines_and_line_ends_are_mixed(write, agree):
+    assert agree(write("a.csv", 't,u\r\n"a\nb",1\r\nc,2\nc,3\n'), columns=["u"]) == {"u"}
+
+
+def test_a_cluster_is_told_why_it_cannot_skip_a_title(write, spark, tmp_path):
+    from embedlint.evidence.data.spark_files import _sniffed
+
+    dataset = Dataset(Format.DELIMITED, (str(write("a.csv", "Clicks\nu,i\n1,2\n")),))
+    with pytest.raises(EmbedlintError, match="lines above the table"):
+        _sniffed(dataset, tmp_path, is_local=False, notes=[])
 
 
 def test_json(write, agree):

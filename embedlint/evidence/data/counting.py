@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from embedlint.evidence.data import queries
 from embedlint.evidence.data.engine import Engine, Kind, exists, quoted
 from embedlint.evidence.data.estimate import Combinations, Counts, Moments, Uses
-from embedlint.evidence.data.reading import DECIMAL, INTEGER, NotIds, Reading, matches
+from embedlint.evidence.data.reading import DECIMAL, INTEGER, MISSING, PADDED, NotIds, Reading, matches
 
 # The exact standard error joins every use of an id to its count, which takes longer than all the rest. Past this many
 # rows the error is a small part of the estimate, and a bound on it serves.
@@ -19,6 +19,7 @@ class IdRange:
     smallest: int | None = None
     largest: int | None = None
     stray: str | None = None  # an id that is no integer, where most are
+    stored_as_strings: bool = False  # most look like integers, but their type or their leading zeros say otherwise
 
 
 def count_singles(engine: Engine, reading: Reading, rows: int) -> Counts:
@@ -47,21 +48,25 @@ def count_bags(engine: Engine, reading: Reading, rows: int, weights: str | None,
 
 def id_range(engine: Engine, kind: Kind, distinct: int) -> IdRange:
     """Of the column that was counted last."""
-    if kind is Kind.STRING:
-        return IdRange()
-    number = "id"
-    if kind is Kind.TEXT:
-        number = "CAST(id AS DECIMAL(38, 0))"
-        others, decimals, stray = engine.fetch(
-            f"SELECT COUNT(*), COUNT(CASE WHEN {matches('id', DECIMAL)} THEN 1 END), MIN(id) "
-            f"FROM items WHERE NOT {matches('id', INTEGER)}"
-        )[0]
-        if others and others == decimals:
-            raise NotIds("holds fractions, not ids")
-        if others:
-            return IdRange(stray=stray if 2 * others <= distinct else None)
+    if kind is Kind.STRING or (kind is Kind.TEXT and not _all_are(engine, "items", INTEGER)):
+        return _string_ids(engine, kind, distinct)
+    number = "id" if kind is Kind.INTEGER else "CAST(id AS DECIMAL(38, 0))"
     smallest, largest = engine.fetch(f"SELECT MIN({number}), MAX({number}) FROM items")[0]
     return IdRange(int(smallest), int(largest))
+
+
+def _string_ids(engine: Engine, kind: Kind, distinct: int) -> IdRange:
+    if kind is Kind.TEXT and _all_are(engine, "items", INTEGER, DECIMAL):
+        raise NotIds("holds fractions, not ids")
+    if 2 * engine.fetch(f"SELECT COUNT(*) FROM items WHERE {matches('id', INTEGER, PADDED)}")[0][0] < distinct:
+        return IdRange()
+    if kind is Kind.STRING or exists(engine, "items", matches("id", PADDED)):
+        return IdRange(stored_as_strings=True)
+    return IdRange(stray=engine.fetch(f"SELECT MIN(id) FROM items WHERE NOT {matches('id', INTEGER, MISSING)}")[0][0])
+
+
+def _all_are(engine: Engine, table: str, *patterns: str) -> bool:
+    return not exists(engine, table, f"NOT {matches('id', *patterns)}")
 
 
 def unpaired(engine: Engine, reading: Reading, weights: str) -> int:
@@ -84,17 +89,24 @@ def weight_bits(engine: Engine, total: int) -> int:
 
 
 def _define_bags(engine: Engine, kind: Kind, padding: int | None, weighted: bool) -> None:
-    """Defines `items` and `bags`, without nulls and padding."""
+    """Defines `items` and `bags`, without nulls, gaps and padding."""
+    no_ids = _gaps(engine) if kind is Kind.TEXT else []
+    if padding is not None and kind is not Kind.STRING:
+        no_ids.append(str(padding) if kind is Kind.INTEGER else quoted(str(padding)))
 
     def is_id(value: str) -> str:
-        if padding is None or kind is Kind.STRING:
-            return f"{value} IS NOT NULL"
-        return f"{value} IS NOT NULL AND {value} <> {padding if kind is Kind.INTEGER else quoted(str(padding))}"
+        return " AND ".join([f"{value} IS NOT NULL", *(f"{value} <> {no_id}" for no_id in no_ids)])
 
     engine.define("items", f"SELECT * FROM counted WHERE {is_id('id')}")
     ids = f"list_filter(ids, lambda id: {is_id('id')})" if exists(engine, "counted", f"NOT ({is_id('id')})") else "ids"
     pairs = f"list_filter(pairs(ids, weights), lambda pair: {is_id('pair.id')})"
     engine.define("bags", f"SELECT {ids} AS ids, {pairs if weighted else ids} AS contents FROM lookups")
+
+
+def _gaps(engine: Engine) -> list[str]:
+    """SQL for the words that stand for a missing integer. Among strings, `NA` is an id like any other."""
+    words = engine.fetch(f"SELECT id FROM counted WHERE {matches('id', MISSING)}")
+    return [quoted(word) for (word,) in words] if words and _all_are(engine, "counted", INTEGER, MISSING) else []
 
 
 def _uses(engine: Engine) -> list[Uses]:

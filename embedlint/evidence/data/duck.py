@@ -10,7 +10,8 @@ from typing import Any
 import duckdb
 
 from embedlint.errors import EmbedlintError
-from embedlint.evidence.data.duck_files import connect, explain, file_list, unpacked
+from embedlint.evidence.data.copies import even, unpacked
+from embedlint.evidence.data.duck_files import connect, explain, file_list
 from embedlint.evidence.data.engine import Engine, EngineOptions, Field, Kind, Row, quoted
 from embedlint.evidence.data.files import Dataset, Format, is_url
 from embedlint.evidence.data.layout import Layout, find_layouts
@@ -105,6 +106,7 @@ class DuckDB:
             return f"FROM read_parquet({files}, union_by_name = true, hive_partitioning = false)"
         if dataset.format is Format.JSON:
             return self._scan_json(file_list(copies.values()))
+        copies = {path: even(self.fetch, copy, dataset.encoding, self._scratch) for path, copy in copies.items()}
         layouts = find_layouts(self._connection, dataset, copies, notes)
         return " UNION ALL BY NAME ".join(
             _scan_delimited([copies[path] for path in paths], layout, dataset) for layout, paths in layouts.items()
@@ -151,6 +153,7 @@ def _field(path: list[str], column_type: Any, alias: str, file_format: Format) -
     element = column_type.children[0][1] if is_list else column_type
     kind = Kind.TEXT if file_format is Format.DELIMITED else KINDS.get(element.id, Kind.OTHER)
     if str(element) == "JSON":  # values of mixed types
+        kind = Kind.TEXT
         value = f"list_transform({value}, lambda item: item ->> '$')" if is_list else f"({value} ->> '$')"
     elif kind is Kind.STRING:
         value = f"CAST({value} AS VARCHAR{'[]' * is_list})"

@@ -1,20 +1,14 @@
 """A DuckDB connection that keeps to this machine, and the way files are handed to it."""
 
-import bz2
 import glob
-import lzma
 import os
 import re
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import duckdb
 
-from embedlint.errors import EmbedlintError
 from embedlint.evidence.data.engine import quoted
-from embedlint.evidence.data.files import compression
 
 # DuckDB's limit covers its buffers. Python, the readers and the allocator need the rest.
 BUFFER_SHARE = 0.6
@@ -37,21 +31,6 @@ def connect(scratch: Path, memory_limit: int | None = None) -> duckdb.DuckDBPyCo
     return connection
 
 
-def unpacked(path: str, scratch: Path) -> str:
-    """`path`, or a plain copy where DuckDB lacks the codec."""
-    if compression(path) not in ("bzip2", "xz"):
-        return path
-    try:
-        with (
-            bz2.open(path) if compression(path) == "bzip2" else lzma.open(path) as packed,
-            NamedTemporaryFile(dir=scratch, suffix=f"-{Path(path).stem}", delete=False) as copy,
-        ):
-            shutil.copyfileobj(packed, copy)
-    except (OSError, EOFError, lzma.LZMAError) as error:
-        raise EmbedlintError(f"{path}: cannot unpack it: {error}") from error
-    return copy.name
-
-
 def file_name(path: str) -> str:
     """SQL for exactly this file: DuckDB takes `day[1].csv` for a glob."""
     return quoted(glob.escape(os.path.abspath(path)))
@@ -59,6 +38,14 @@ def file_name(path: str) -> str:
 
 def file_list(paths: Iterable[str]) -> str:
     return f"[{', '.join(map(file_name, paths))}]"
+
+
+def lines_of(path: str, encoding: str) -> str:
+    """SQL for each `line` of a file, in order. An empty one is null."""
+    return (
+        f"FROM read_csv({file_name(path)}, columns = {{line: 'VARCHAR'}}, encoding = '{encoding}', delim = '', "
+        "quote = '', escape = '', header = false, auto_detect = false, hive_partitioning = false, parallel = false)"
+    )
 
 
 def explain(error: duckdb.Error) -> str:
@@ -72,5 +59,5 @@ def explain(error: duckdb.Error) -> str:
     if re.search("unicode|utf-8", cause, re.IGNORECASE):
         return f"{cause}; save the file as UTF-8, or for CSV pass --encoding utf-16 or --encoding latin-1"
     if re.search("state machine|when sniffing", cause):
-        return f"{cause}; the usual causes are a quote that is never closed, and a mix of LF and CRLF line ends"
+        return f"{cause}; the usual cause is a quote that is never closed"
     return cause

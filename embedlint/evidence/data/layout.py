@@ -12,10 +12,11 @@ from dataclasses import dataclass
 import duckdb
 
 from embedlint.errors import EmbedlintError
-from embedlint.evidence.data.duck_files import file_name
+from embedlint.evidence.data.duck_files import file_name, lines_of
 from embedlint.evidence.data.files import Dataset
 
 HEAD_LINES = 200
+SNIFFED_LINES = 2048
 MOST_TITLES = 20
 LONGEST_LINE = 2_000_000  # DuckDB's own limit
 NUMBERS = re.compile(r"[\[\s+-]*\d[\d\s.,|;\]+-]*")
@@ -56,15 +57,17 @@ def find_layouts(
 
 def _sniff(connection: duckdb.DuckDBPyConnection, path: str, dataset: Dataset) -> Layout | None:
     file = f"{file_name(path)}, encoding = '{dataset.encoding}', comment = '', hive_partitioning = false"
-    lines = _head(connection, file)
+    head = connection.execute(f"{lines_of(path, dataset.encoding)} LIMIT {HEAD_LINES}").fetchall()
+    lines = [line or "" for (line,) in head]
     first = next((line for line in lines if line.strip()), None)
     if first is None:
         return None
     delimiter, quote, escape, width = connection.execute(
-        f"SELECT Delimiter, Quote, Escape, len(Columns) FROM sniff_csv({file}, sample_size = 2048)"
+        f"SELECT Delimiter, Quote, Escape, len(Columns) FROM sniff_csv({file}, sample_size = {SNIFFED_LINES})"
     ).fetchall()[0]
     if width == 1 or (delimiter == "|" and "|" not in first and not re.fullmatch(r"[^,;\t]* [^,;\t]*", first)):
-        delimiter = max(",\t;", key=first.count)
+        mostly_tabs = 2 * sum("\t" in line for line in lines) > len(lines)
+        delimiter = "\t" if mostly_tabs else max(",\t;", key=first.count)
     # In TSV a quote is as often part of the value.
     quote = "" if delimiter == "\t" and quote != '"' else '"'
     csv.field_size_limit(LONGEST_LINE * HEAD_LINES)
@@ -73,14 +76,6 @@ def _sniff(connection: duckdb.DuckDBPyConnection, path: str, dataset: Dataset) -
     header = _is_header(records[titles]) if dataset.header is None else dataset.header
     names = _names(records[titles] if header else [""] * len(records[titles]))
     return Layout(delimiter, quote, "\\" if escape == "\\" else quote, titles, header, names, len(records) < len(lines))
-
-
-def _head(connection: duckdb.DuckDBPyConnection, file: str) -> list[str]:
-    lines = connection.execute(
-        f"FROM read_csv({file}, columns = {{line: 'VARCHAR'}}, delim = '', quote = '', escape = '', "
-        f"header = false, auto_detect = false, strict_mode = false, parallel = false) LIMIT {HEAD_LINES}"
-    ).fetchall()
-    return [line or "" for (line,) in lines]
 
 
 def _count_titles(records: list[list[str]]) -> int:

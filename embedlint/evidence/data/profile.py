@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from embedlint.bound import MAX_K, MAX_N, Lookup, entropy_bits
 from embedlint.errors import EmbedlintError
 from embedlint.evidence.data import counting, estimate
+from embedlint.evidence.data.counting import IdRange
 from embedlint.evidence.data.declared import Declared
-from embedlint.evidence.data.engine import Engine, Field
+from embedlint.evidence.data.engine import Engine, Field, Kind, exists
 from embedlint.evidence.data.estimate import Counts
 from embedlint.evidence.data.files import Dataset, Format
 from embedlint.evidence.data.reading import NotIds, Reading, read_ids, read_weights
@@ -110,10 +111,13 @@ def _load(engine: Engine, dataset: Dataset, fields: Sequence[Field], wanted: Seq
     used = ", ".join(sorted({field.alias for column in wanted for field in (column.field, column.weights) if field}))
     if dataset.format is Format.DELIMITED:
         blank = f"COALESCE({', '.join(field.alias for field in fields)}) IS NULL"
-        engine.store("parsed", f"SELECT {used}, {blank} AS blank FROM source")
+        total = f"LOWER({fields[0].alias}) IN ('total', 'totals', 'total:', 'grand total', 'sum')"
+        engine.store("parsed", f"SELECT {used}, {blank} AS blank, {total} AS total FROM source")
         engine.define("data", "SELECT * FROM parsed WHERE NOT blank")
         if blanks := engine.fetch("SELECT COUNT(*) FROM parsed WHERE blank")[0][0]:
             notes.append(f"passed over {plural(blanks, 'row')} with nothing in any column")
+        if exists(engine, "parsed", "total"):
+            notes.append(f"`{fields[0].name}` has a row named like a total; if it adds up the others, delete it")
     else:
         (engine.store if dataset.format is Format.JSON else engine.define)("data", f"SELECT {used} FROM source")
     if samples := int(engine.fetch("SELECT COUNT(*) FROM data")[0][0]):
@@ -123,15 +127,15 @@ def _load(engine: Engine, dataset: Dataset, fields: Sequence[Field], wanted: Seq
 
 def _measure(engine: Engine, column: Wanted, rows: int, notes: list[str]) -> ColumnProfile:
     declared = column.declared or Declared(column.field.name)
-    reading = read_ids(engine, column.field, column.separator, declared.is_bag)
+    reading = _read(engine, column, declared)
     weights = _paired_weights(engine, column, reading, notes)
     if reading.is_list or weights:
         counts = counting.count_bags(engine, reading, rows, weights, declared.padding if reading.is_list else None)
     else:
         counts = counting.count_singles(engine, reading, rows)
-    ids = counting.id_range(engine, reading.kind, counts.distinct)
-    if ids.stray is not None:
-        notes.append(f"column `{column.field.name}` is read as strings: most are integers, but not `{ids.stray[:40]}`")
+    ids = IdRange() if column.strings else counting.id_range(engine, reading.kind, counts.distinct)
+    if not declared.hashed_rows:
+        _account_for_strings(column, ids, notes)
     # A sequence looks each position up by itself.
     units = Counts.of_single_ids(counts.total, counts.uses) if declared.is_sequence else counts
     t = declared.t or (counting.weight_bits(engine, counts.total) if weights else 0)
@@ -159,6 +163,27 @@ def _measure(engine: Engine, column: Wanted, rows: int, notes: list[str]) -> Col
         held_out_bits=held_out_bits,
         standard_error=standard_error,
     )
+
+
+def _read(engine: Engine, column: Wanted, declared: Declared) -> Reading:
+    field = column.field
+    if column.strings and field.kind is Kind.TEXT:
+        field = replace(field, kind=Kind.STRING)
+    return read_ids(engine, field, column.separator, declared.is_bag)
+
+
+def _account_for_strings(column: Wanted, ids: IdRange, notes: list[str]) -> None:
+    """Strings have no largest id, so to take integers for them would silence too-few-rows."""
+    name = column.field.name
+    otherwise = f"or pass --strings '{name}' if the ids are names"
+    if ids.stray is not None:
+        cause = f"holds integers, but also `{ids.stray[:40]}`; correct that value, delete its row, {otherwise}"
+        if column.declared:
+            raise EmbedlintError(f"column `{name}` {cause}")
+        notes.append(f"column `{name}` is read as strings: it {cause}")
+    elif ids.stored_as_strings:
+        cause = f"its digits are stored as text or start with 0; save plain numbers, {otherwise}"
+        notes.append(f"column `{name}` is read as strings: {cause}")
 
 
 def _paired_weights(engine: Engine, column: Wanted, reading: Reading, notes: list[str]) -> str | None:

@@ -6,11 +6,13 @@ from embedlint.errors import EmbedlintError
 from embedlint.evidence.data.engine import Engine, Field, Kind, exists, quoted
 
 INTEGER = r"-?(0|[1-9][0-9]{0,37})(\.0+)?"  # 1.0 is how pandas saves an id in a column with gaps; 007 is a string
+PADDED = "0[0-9]+"
 MISSING = r"(?i:na|n/a|#n/a|<na>|nan|null|none|\\n)"
 DECIMAL = r"[-+]?([0-9]*\.[0-9]+|[0-9.]+[eE][-+][0-9]+|(?i:inf))"
 TIMESTAMP = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}.*"
 SPREADSHEET_NUMBER = r"-?([0-9]{1,3}([, ][0-9]{3})*|[0-9]+(,[0-9]+)?)"
 FORMATTED_NUMBER = "-?([0-9]+|[0-9]{1,3}([,. '\u00a0\u202f][0-9]{3})+)([.,][0-9]+)?"
+INTEGER_LIST = "[-0-9,;^ \x02\x03\x1d]+"
 SEPARATORS = ("\x1d", "\x03", "\x02", "^", ";", ",", " ")
 
 
@@ -41,10 +43,12 @@ def read_ids(engine: Engine, field: Field, separator: str | None, expects_bag: b
         return Reading(field.alias, field.kind)
     if separator is None:
         text = f"TRIM({field.alias})"
-        if not exists(engine, "data", f"{text} <> '' AND {text} NOT LIKE '[%]'"):
+        if _mostly(engine, "data", text, f"{text} LIKE '[%]'"):
             return _read_brackets(engine, field)
         if exists(engine, "data", f"contains({field.alias}, '|')"):
             return _split(field, "|")
+        if field.name.endswith(":token_seq") and exists(engine, "data", f"contains({text}, ' ')"):  # RecBole's bags
+            return _split(field, " ")
     return _read_text(engine, field, separator is None, expects_bag)
 
 
@@ -63,6 +67,15 @@ def read_weights(field: Field, separator: str | None) -> str:
 
 def matches(value: str, *patterns: str) -> str:
     return f"regexp_matches({value}, {quoted('^(' + '|'.join(patterns) + ')$')})"
+
+
+def _mostly(engine: Engine, table: str, text: str, condition: str) -> bool:
+    """Of the values that are not empty. A stray one must not change how the rest are read."""
+    if not exists(engine, table, condition):
+        return False
+    query = f"SELECT COUNT(CASE WHEN {condition} THEN 1 END), COUNT(*) FROM {table} WHERE {text} <> ''"
+    met, values = engine.fetch(query)[0]
+    return bool(2 * met > values)
 
 
 def _read_reals(engine: Engine, field: Field) -> Reading:
@@ -112,10 +125,12 @@ def _read_text(engine: Engine, field: Field, may_split: bool, expects_bag: bool)
         raise NotIds("holds fractions, or numbers that were rounded as in 1.2E+15, not ids")
     if all_are(TIMESTAMP):
         raise NotIds("holds times, not ids")
-    integer_lists = may_split and all_are("[-0-9,;^ \x02\x03\x1d]+") and _no_inner_dash(engine, field)
-    if integer_lists or (may_split and expects_bag):
-        separator = next((s for s in SEPARATORS if exists(engine, "spellings", f"contains({text}, {quoted(s)})")), None)
-        if separator and not expects_bag and field.kind is Kind.TEXT and all_are(SPREADSHEET_NUMBER):
+    listed = "TRUE" if expects_bag else f"{matches(text, INTEGER_LIST)} AND NOT regexp_matches({text}, '[0-9]-')"
+    if may_split and _mostly(engine, "spellings", text, listed):
+        separator = next(
+            (s for s in SEPARATORS if exists(engine, "spellings", f"contains({text}, {quoted(s)}) AND {listed}")), None
+        )
+        if separator and not expects_bag and field.kind is Kind.TEXT and all_are(SPREADSHEET_NUMBER, MISSING):
             raise NotIds(
                 f"is ambiguous: `{separator}` may separate ids, or mark thousands or a fraction; "
                 f"for ids pass --separator '{field.name}={separator}', or else save plain numbers"
@@ -125,7 +140,3 @@ def _read_text(engine: Engine, field: Field, may_split: bool, expects_bag: bool)
     if field.kind is Kind.TEXT and may_split and all_are(FORMATTED_NUMBER) and not all_are("[0-9]+"):
         raise NotIds("holds numbers with marks for thousands or fractions; save ids as plain numbers")
     return Reading(f"NULLIF({text}, '')", field.kind, grouped=True)
-
-
-def _no_inner_dash(engine: Engine, field: Field) -> bool:
-    return not exists(engine, "spellings", f"regexp_matches({field.alias}, '[0-9]-')")

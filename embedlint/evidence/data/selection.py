@@ -21,6 +21,7 @@ class Wanted:
     separator: str | None
     weights: Field | None
     weights_named: bool  # by the user, rather than guessed from the name of a column
+    strings: bool  # the user says that its ids are names, however many look like numbers
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,12 @@ class Selection:
     features: Sequence[Declared] = ()
     separators: Mapping[str, str] = field(default_factory=dict)  # by column, or for EVERY_COLUMN
     weights: Mapping[str, str] = field(default_factory=dict)
+    strings: Sequence[str] = ()
 
     def resolve(self, fields: Sequence[Field], notes: list[str]) -> list[Wanted]:
         separators = {_require(name, fields): text for name, text in self.separators.items() if name != EVERY_COLUMN}
         weights = {_require(ids, fields): _require(name, fields) for ids, name in self.weights.items()}
+        strings = {_require(name, fields) for name in self.strings}
         if any(ids == column for ids, column in weights.items()):
             raise EmbedlintError("a column cannot be its own weights")
         if any(text.strip(", ") for text in self.columns):
@@ -53,6 +56,7 @@ class Selection:
                 separator=separators.get(column, self.separators.get(EVERY_COLUMN)),
                 weights=weights.get(column) or _weights_for(column, fields),
                 weights_named=column in weights,
+                strings=column in strings,
             )
             for column, declared in pairs
         ]

@@ -5,22 +5,21 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import reduce
 from pathlib import Path
 
 import duckdb
 import sqlglot
 from py4j.protocol import Py4JError  # type: ignore[import-untyped]
 from pyspark.errors import PySparkException
-from pyspark.sql import DataFrame, SparkSession, types
+from pyspark.sql import SparkSession, types
 from pyspark.sql.functions import col
 from sqlglot import exp
 
 from embedlint.errors import EmbedlintError
-from embedlint.evidence.data.duck_files import connect, explain, unpacked
+from embedlint.evidence.data.duck_files import explain
 from embedlint.evidence.data.engine import Engine, EngineOptions, Field, Kind, Row
-from embedlint.evidence.data.files import Dataset, Format, compression, is_url, suffix
-from embedlint.evidence.data.layout import Layout, find_layouts
+from embedlint.evidence.data.files import Dataset, Format
+from embedlint.evidence.data.spark_files import LOCAL_MASTER, read
 
 FUNCTIONS = {
     "fingerprint": "xxhash64(sort_array(:a))",
@@ -68,7 +67,7 @@ class Spark:
         self._scratch = scratch
 
     def open(self, dataset: Dataset, notes: list[str]) -> list[Field]:
-        frame = self._read(dataset, notes)
+        frame = read(self._session, dataset, self._scratch, notes)
         fields, values = [], []
         for place, (path, data_type) in enumerate(_leaves([], frame.schema)):
             field = _field(path, data_type, f"f{place}", dataset.format)
@@ -90,40 +89,6 @@ class Spark:
     def fetch(self, query: str) -> list[Row]:
         return [tuple(row) for row in self._session.sql(translate(query)).collect()]
 
-    def _read(self, dataset: Dataset, notes: list[str]) -> DataFrame:
-        if packed := next((path for path in dataset.paths if compression(path) == "xz"), None):
-            raise EmbedlintError(f"{packed}: Spark cannot read xz; use gzip, bzip2 or zstd")
-        paths = [_location(path) for path in dataset.paths]
-        reader = self._session.read.options(mode="FAILFAST", recursiveFileLookup=True)
-        if dataset.format is Format.PARQUET:
-            return reader.parquet(*paths, mergeSchema=True)
-        if dataset.format is Format.JSON:
-            return reader.json(paths)
-        if any(map(is_url, dataset.paths)):  # out of the sniffer's reach
-            delimiter = "," if suffix(paths[0]) == ".csv" else "\t"
-            header = dataset.header is not False
-            return reader.csv(paths, sep=delimiter, escape='"', header=header, enforceSchema=False)
-        with connect(self._scratch) as sniffer:
-            copies = {path: unpacked(path, self._scratch) for path in dataset.paths}
-            layouts = find_layouts(sniffer, dataset, copies, notes)
-        return reduce(DataFrame.unionByName, (self._read_delimited(*group, dataset) for group in layouts.items()))
-
-    def _read_delimited(self, layout: Layout, paths: list[str], dataset: Dataset) -> DataFrame:
-        if layout.titles:
-            raise EmbedlintError(f"{paths[0]}: Spark cannot pass over the lines above the table; remove them")
-        return self._session.read.csv(
-            [_location(path) for path in paths],
-            schema=types.StructType([types.StructField(name, types.StringType()) for name in layout.names]),
-            sep=layout.delimiter,
-            quote=layout.quote,
-            escape=layout.escape,
-            header=layout.header,
-            encoding=dataset.encoding.replace("latin-1", "iso-8859-1"),
-            multiLine=layout.multiline or dataset.encoding == "utf-16",
-            nullValue="" if len(layout.names) > 1 else "\0",  # in a lone column, "" is an empty bag and no blank line
-            mode="FAILFAST",
-        )
-
 
 def translate(query: str) -> str:
     tree = sqlglot.parse_one(query, read="duckdb")
@@ -140,7 +105,7 @@ def _session(options: EngineOptions, scratch: Path, show_progress: bool) -> Spar
         "spark.ui.showConsoleProgress": str(show_progress).lower(),
         "spark.sql.warehouse.dir": (scratch / "warehouse").as_uri(),
     }
-    local = re.fullmatch(r"local(-cluster)?(\[.*\])?", master)
+    local = LOCAL_MASTER.fullmatch(master)
     if local:
         os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
         settings |= _local_settings(scratch)
@@ -159,11 +124,6 @@ def _local_settings(scratch: Path) -> dict[str, str]:
         "spark.local.dir": str(scratch),
         "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
     }
-
-
-def _location(path: str) -> str:
-    """Hadoop takes `day[1].csv` for a glob, and a bare path for one on the cluster's own file system."""
-    return path if is_url(path) else "file://" + re.sub(r"([\\\[\]{}*?])", r"\\\1", os.path.abspath(path))
 
 
 def _leaves(parents: list[str], struct: types.StructType) -> Iterator[tuple[list[str], types.DataType]]:

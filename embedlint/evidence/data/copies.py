@@ -1,0 +1,69 @@
+"""Temporary copies of the files that an engine cannot read as they are."""
+
+import bz2
+import gzip
+import lzma
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import IO, Any
+
+import duckdb
+
+from embedlint.errors import EmbedlintError
+from embedlint.evidence.data.duck_files import lines_of
+from embedlint.evidence.data.engine import Row
+from embedlint.evidence.data.files import compression
+
+_Fetch = Callable[[str], list[Row]]
+_OPENERS: dict[str | None, Any] = {None: open, "gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+
+
+def unpacked(path: str, scratch: Path) -> str:
+    """`path`, or a plain copy where DuckDB lacks the codec."""
+    if compression(path) not in ("bzip2", "xz"):
+        return path
+    with _copying(path, scratch, "b") as (packed, copy):
+        shutil.copyfileobj(packed, copy)
+    return copy.name
+
+
+def even(fetch: _Fetch, path: str, encoding: str, scratch: Path, head: int | None = None) -> str:
+    """`path`, or a copy where DuckDB would stumble over its lines, or over the first `head` of them."""
+    return rewritten(path, encoding, scratch) if is_uneven(fetch, path, encoding, head) else path
+
+
+def is_uneven(fetch: _Fetch, path: str, encoding: str, head: int | None = None) -> bool:
+    """Whether the file mixes line ends or has a line of spaces. DuckDB takes those only if it takes ragged rows too."""
+    lines = f"{lines_of(path, encoding)} LIMIT {head or 'ALL'}"
+    try:
+        return bool(fetch(f"FROM ({lines}) WHERE line LIKE ' %' AND TRIM(line) = '' LIMIT 1"))
+    except duckdb.InvalidInputException as error:
+        if "state machine" not in str(error):
+            raise
+        return True
+
+
+def rewritten(path: str, encoding: str, scratch: Path, skip: int = 0) -> str:
+    """A copy with one kind of line end, without its first `skip` lines. Lines of spaces become empty."""
+    with _copying(path, scratch, "t", encoding=encoding, errors="surrogateescape") as (text, copy):
+        copy.writelines(line if line.strip(" \n") else "\n" for line in islice(text, skip, None))
+    return copy.name
+
+
+@contextmanager
+def _copying(path: str, scratch: Path, mode: str, **options: Any) -> Iterator[tuple[IO[Any], IO[Any]]]:
+    if compression(path) not in _OPENERS:
+        raise EmbedlintError(f"{path}: has titles, lines of spaces or a mix of LF and CRLF line ends; unpack it first")
+    name = Path(path).stem if compression(path) else Path(path).name
+    try:
+        with (
+            _OPENERS[compression(path)](path, f"r{mode}", **options) as original,
+            open(Path(mkdtemp(dir=scratch), name), f"w{mode}", **options) as copy,
+        ):
+            yield original, copy
+    except (OSError, EOFError, UnicodeError, lzma.LZMAError) as error:
+        raise EmbedlintError(f"{path}: cannot {'unpack' if compression(path) else 'copy'} it: {error}") from error
