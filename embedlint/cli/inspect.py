@@ -8,7 +8,7 @@ from pathlib import Path
 from embedlint.api import read_models
 from embedlint.cli import shared
 from embedlint.errors import EmbedlintError
-from embedlint.evidence.weights.inspection import Request, inspect
+from embedlint.evidence.weights.inspection import Inspection, Request, inspect, record
 from embedlint.output import inspect_json, inspect_text
 from embedlint.output.terminal import show_progress
 
@@ -17,7 +17,7 @@ _MOST_COMPARED = 1000
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("weights", type=Path, metavar="WEIGHTS", help="safetensors, .npy, .npz, word2vec or GloVe text, or PyTorch")
+    add("weights", type=Path, metavar="WEIGHTS", help="safetensors, .npy, .npz, word2vec, GloVe or PyTorch")
     add("--tensor", action="append", default=[], metavar="NAME", help="inspect only this tensor; * is a wildcard")
     add("--model", metavar="FILE", help="match tensors to this model's tables")
     add("--table", metavar="NAME", help="the model's table that the tensor holds, where no name or shape tells")
@@ -62,11 +62,19 @@ def run(args: Namespace) -> int:
         inspection = inspect(request, show_progress)
     finally:
         show_progress("", None)
+    try:
+        if args.write:
+            inspection.written = record(inspection, request.models)
+    finally:  # a full disk should not cost the user the long pass too
+        _show(inspection, args)
+    return 0
+
+
+def _show(inspection: Inspection, args: Namespace) -> None:
     if args.output_format == "json":
         shared.emit(inspect_json.render(inspection), args)
     else:
         shared.emit(inspect_text.render(inspection, shared.terminal_for(args)), args)
-    return 0
 
 
 def _refuse_contradictions(args: Namespace) -> None:

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import pty
@@ -54,6 +55,20 @@ def test_extreme_tables_print_in_both_formats(command, shape, scale):
     np.save("w.npy", np.random.default_rng(0).standard_normal(shape) * scale)
     assert command("inspect w.npy --output-format json")["tables"][0]["rows"] == shape[0]
     assert "nan" not in command("inspect w.npy")
+
+
+def test_a_failed_write_keeps_the_old_evidence_and_still_shows_the_figures(command, low_rank, monkeypatch, capsys):
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    np.save("users.npy", low_rank())
+    command("inspect users.npy --model model.yaml --write")
+    np.save("users.npy", low_rank(rank=7))
+    monkeypatch.setattr(os, "fsync", full_disk)
+    assert run(["inspect", "users.npy", "--model", "model.yaml", "--write"]) == 2
+    printed = capsys.readouterr()
+    assert ("7 of 32" in printed.out, "Wrote" in printed.out, "No space" in printed.err) == (True, False, True)
+    assert stored()["users"]["rank"] == 5
 
 
 def test_a_low_rank_reaches_the_gate_and_a_high_one_does_not(command, low_rank):

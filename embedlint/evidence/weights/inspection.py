@@ -65,8 +65,6 @@ def inspect(request: Request, progress: Progress) -> Inspection:
     matrices = inspection.plan.matrices
     advance = _advancing(progress, "measuring", matrices)
     inspection.measurements = [measure(matrix, advance) for matrix in matrices]
-    if request.write:
-        inspection.written = _write(inspection, request.models)
     return inspection
 
 
@@ -113,7 +111,7 @@ def _advancing(progress: Progress, label: str, matrices: list[Matrix]) -> Advanc
     return advance
 
 
-def _write(inspection: Inspection, models: list[Model]) -> str:
+def record(inspection: Inspection, models: list[Model]) -> str:
     """A doubted rank is stored as null, which also withdraws the rank of an earlier run."""
     table_of = inspection.plan.table_of
     trained = {

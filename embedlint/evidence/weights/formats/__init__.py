@@ -14,6 +14,7 @@ from embedlint.evidence.weights.formats.npy import read_npy, read_npz
 from embedlint.evidence.weights.formats.pytorch import read_pytorch
 from embedlint.evidence.weights.formats.safetensors import read_safetensors
 from embedlint.evidence.weights.formats.text import read_text
+from embedlint.evidence.weights.formats.word2vec import is_binary_word2vec, read_word2vec
 from embedlint.evidence.weights.matrix import Block, Matrix, Tensors
 
 _FOLDER_PATTERNS = ("*.safetensors.index.json", "*.safetensors", "*.bin.index.json", "pytorch_model*.bin")
@@ -69,7 +70,9 @@ def _reader(path: Path) -> Callable[[Path], Tensors]:
     if start.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(path) as archive:
             return read_pytorch if any(name.endswith("/data.pkl") for name in archive.namelist()) else read_npz
-    return read_pytorch if start.startswith(b"\x80") else read_text
+    if start.startswith(b"\x80"):
+        return read_pytorch
+    return read_word2vec if is_binary_word2vec(path) else read_text
 
 
 def _folder_files(folder: Path) -> list[Path]:

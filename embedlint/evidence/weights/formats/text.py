@@ -2,11 +2,12 @@
 
 import gzip
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
 from statistics import mode
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -29,9 +30,18 @@ def read_text(path: Path) -> Tensors:
     rows = sum(1 for _ in vectors.lines())
     if header and rows != int(header[1]):
         raise ValueError(f"line {first[0][0]} promises {int(header[1]):,} vectors, but {rows:,} follow")
-    name = Path(path.name.removesuffix(".gz")).stem
+    name = table_name(path)
     words = vectors.words if vectors.has_words else None
     return {name: Matrix(name, rows, vectors.d, np.dtype(np.float32), vectors.read, words)}
+
+
+def table_name(path: Path) -> str:
+    return Path(path.name.removesuffix(".gz")).stem
+
+
+def open_vectors(path: Path, mode: str, **options: Any) -> IO[Any]:
+    opener: Callable[..., Any] = gzip.open if path.suffix.lower() == ".gz" else open
+    return cast(IO[Any], opener(path, mode, **options))
 
 
 @dataclass(frozen=True)
@@ -85,13 +95,12 @@ def _without_header(path: Path, first: list[_Line]) -> _Vectors:
 
 def _lines(path: Path) -> Iterator[_Line]:
     """The lines that are not blank, with their numbers. Only spaces and tabs separate: other blanks occur in words."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
+    with open_vectors(path, "rt", encoding="utf-8-sig", errors="replace") as stream:
         for number, line in enumerate(iter(lambda: stream.readline(_LONGEST_LINE), ""), 1):
             if "\0" in line:
                 raise ValueError(
-                    "it is not safetensors, .npy, .npz, a PyTorch checkpoint or UTF-8 text: "
-                    "save binary word2vec or UTF-16 vectors as UTF-8 text"
+                    "it is not safetensors, .npy, .npz, binary word2vec, a PyTorch checkpoint or UTF-8 text: "
+                    "save UTF-16 as UTF-8, and export other formats as one of these"
                 )
             if len(line) == _LONGEST_LINE:
                 raise ValueError(f"line {number} is past the limit of {_LONGEST_LINE:,} characters")
