@@ -38,7 +38,15 @@ GENERATED = {
     "docs/rules.md": rules_page,
     "docs/facts.md": facts_page,
 }
-TRANSCRIPTS = ("README.md", "docs/adopting.md", "docs/bound.md")
+TRANSCRIPTS = (
+    "README.md",
+    "docs/adopting.md",
+    "docs/bound.md",
+    "docs/profile.md",
+    "docs/inspect.md",
+    "examples/text/README.md",
+    "examples/word2vec/README.md",
+)
 
 if __name__ == "__main__":
     from transcripts import with_real_output

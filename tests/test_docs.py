@@ -9,6 +9,7 @@ from docs.transcripts import with_real_output
 from tests.conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+EXTRAS = {"docs/profile.md": "duckdb", "examples/word2vec/README.md": "torch"}
 
 
 def blocks(page, language):
@@ -22,6 +23,8 @@ def test_generated_files_are_current(path):
 
 @pytest.mark.parametrize("page", TRANSCRIPTS)
 def test_shown_output_is_real(page):
+    if page in EXTRAS:
+        pytest.importorskip(EXTRAS[page])
     assert (ROOT / page).read_text(encoding="utf-8") == with_real_output(ROOT / page), "run python docs/generate.py"
 
 

@@ -1,30 +1,38 @@
-import os
-import re
-import shlex
-import shutil
+"""What the examples claim. tests/test_docs.py holds their output true."""
+
+import json
 import subprocess
 import sys
-from pathlib import Path
 
+import numpy as np
 import pytest
 
 from embedlint.cli.main import run
+from tests.conftest import ROOT
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+
+@pytest.fixture
+def distances(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def between(words, *arguments):
+        assert run(["inspect", *arguments, "--distances", ",".join(words), "--output-format", "json"]) == 0
+        return np.array(json.loads(capsys.readouterr().out)["distances"]["matrix"])
+
+    return between
 
 
-@pytest.mark.parametrize("name", ["text", "word2vec"])
-def test_an_example_prints_what_its_readme_shows(name, tmp_path, monkeypatch, capsys):
-    if name == "word2vec":
-        pytest.importorskip("torch")
-    monkeypatch.chdir(shutil.copytree(EXAMPLES / name, tmp_path / name, ignore=shutil.ignore_patterns("build")))
-    monkeypatch.delenv("COLUMNS", raising=False)
-    steps = re.findall(r"^\$ (.*)\n((?:[^$`].*\n)*)", Path("README.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert len(steps) >= 3
-    for command, shown in steps:
-        program, *arguments = shlex.split(command)
-        if program == "python":
-            subprocess.run([sys.executable, *arguments], check=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
-        else:
-            assert run(arguments) == 0
-            assert shown.replace("...\n", "") in capsys.readouterr().out
+def test_the_two_names_are_the_closest_pair(distances, tmp_path):
+    pytest.importorskip("torch")
+    subprocess.run([sys.executable, ROOT / "examples/word2vec/model.py"], check=True)
+    words = ["mira", "tomas", "gulls", "bakes", "bread"]
+    matrix = distances(words, "build/next_word.pt", "--vocab", "build/vocab.txt")
+    assert matrix[0, 1] < matrix[np.triu_indices(len(words), 1)][1:].min() / 10
+
+
+def test_sentiment_parts_opposites_that_context_joins(distances):
+    subprocess.run([sys.executable, ROOT / "examples/text/vectors.py"], check=True)
+    _, great, bad = distances(["good", "great", "bad"], "build/static.txt")[0]
+    assert bad < great
+    _, great, bad = distances(["good", "great", "bad"], "build/sentiment.txt")[0]
+    assert great < bad
