@@ -9,11 +9,11 @@ from typing import Unpack
 from embedlint.errors import EmbedlintError
 from embedlint.model import Model
 from embedlint.readers.formats import LOOKED_FOR, NoModel, read_file
-from embedlint.results import Finding, Result, RuleInfo, Summary, TableReport
-from embedlint.run.one_file import Outcome, layouts_of
+from embedlint.results import Result, RuleInfo, Summary, TableReport, in_order_once
+from embedlint.run.one_file import Outcome, check_file, layouts_of
 from embedlint.run.options import Options
-from embedlint.run.parallel import check_files
 from embedlint.run.settings import Projects
+from embedlint.run.spread import spread
 from embedlint.run.walk import find_files
 from embedlint.source import INVALID_INPUT
 from embedlint.syntax.workspace import Workspace
@@ -29,7 +29,9 @@ def check(paths: Paths = ".", **options: Unpack[Options]) -> Result:
     projects, errors = Projects(options), list[str]()
     found = find_files(names, projects, errors)
     lenient = options.get("skip_unrecognized", False)
-    outcomes = list(check_files([(path, named and not lenient) for path, named in found.items()], projects))
+    outcomes = spread(
+        lambda path: check_file(path, found[path] and not lenient, projects), [*found], options.get("jobs", 1)
+    )
     result = _merge(outcomes, projects, errors)
     if not lenient:
         complaints = _nothing_found(found, outcomes, result)
@@ -59,8 +61,7 @@ def read_models(path: str) -> list[Model]:
 def _merge(outcomes: list[Outcome], projects: Projects, errors: list[str]) -> Result:
     """Each file of a joined set gives the whole set's models and findings, which count once."""
     distinct = {id(outcome.tallies): outcome for outcome in outcomes}.values()
-    unique = {_identity(finding): finding for outcome in distinct for finding in outcome.findings}
-    findings = [unique[identity] for identity in sorted(unique)]
+    findings = in_order_once(finding for outcome in distinct for finding in outcome.findings)
     by_identity = {tally.identity: tally for outcome in distinct for tally in outcome.tallies}
     tallies = [by_identity[identity] for identity in sorted(by_identity)]
     summary = Summary(
@@ -85,10 +86,6 @@ def _max_headrooms(tables: list[TableReport], projects: Projects) -> tuple[float
     policies = {projects.of_file(path).policy for path in {table.path for table in tables}}
     checks = (check for policy in policies for check in policy.checks["tie"] if check.rule.name == "over-provisioned")
     return tuple(sorted({check.options["max_headroom"] for check in checks}))
-
-
-def _identity(finding: Finding) -> tuple[str, int, int, str, str, str]:
-    return finding.path, finding.line, finding.column, finding.rule, finding.table or "", finding.message
 
 
 def _nothing_found(found: dict[str, bool], outcomes: list[Outcome], result: Result) -> list[str]:

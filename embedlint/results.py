@@ -1,5 +1,6 @@
 """What a check returns: plain data, with no tie to the files that it came from."""
 
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from embedlint.source import Span
@@ -72,6 +73,21 @@ class Finding(NamedTuple):
     badness: float | None
 
 
+def in_order_once(findings: Iterable[Finding]) -> list[Finding]:
+    """Each file of a joined set gives the whole set's findings."""
+    unique = {(f.path, f.line, f.column, f.rule, f.table or "", f.message): f for f in findings}
+    return [unique[identity] for identity in sorted(unique)]
+
+
+class Places(NamedTuple):
+    """Where a table's parts are written."""
+
+    declaration: Location
+    name: Location
+    d: Location | None
+    features: tuple[Location, ...]
+
+
 class FeatureReport(NamedTuple):
     name: str
     n: int | None
@@ -80,7 +96,6 @@ class FeatureReport(NamedTuple):
     entropy_bits: float | None
     hashed: bool | None
     largest_k: int | None  # what the table can carry, where k is unknown
-    declaration: Location
 
 
 class TableReport(NamedTuple):
@@ -105,10 +120,8 @@ class TableReport(NamedTuple):
     model: str
     missing: str | None  # the values that an unresolved table lacks
     assumed: tuple[str, ...]
-    declaration: Location
-    name_at: Location
-    d_at: Location | None
     size_assumed: bool  # its rows, d or s rest on an assumed value
+    places: Places | None  # only when asked for
 
 
 class Summary(NamedTuple):

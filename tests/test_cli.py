@@ -116,6 +116,11 @@ def test_output_file_never_replaces_a_model(project):
     assert project.run("check", "-o", "out/findings.txt")[:2] == (1, "")
     assert "under-provisioned" in (project.folder / "out/findings.txt").read_text()
     assert project.run("check", "-o", "m.yaml").code == 2
+    project.run("check", "--baseline", "b.json", "--write-baseline")
+    for path in (project.folder / "b.json", project.write("embedlint.toml", "# ours")):
+        before = path.read_bytes()
+        assert project.run("check", "--baseline", "b.json", "-o", path).code == 2
+        assert path.read_bytes() == before
     assert (project.folder / "m.yaml").read_text() == UNDER
 
 

@@ -370,7 +370,7 @@ def test_it_writes_nothing_and_runs_nothing(repo):
         (["HEAD", "docs"], "found no embedding table"),
         (["HEAD", "--max-growth", "lots"], "is not a size"),
         (["HEAD", "--config", "absent.toml"], "cannot read absent.toml"),
-        (["HEAD", "--output-file", "m.yaml"], "holds a model"),
+        (["HEAD", "--output-file", "m.yaml"], "is an input"),
     ],
 )
 def test_mistakes_are_named(repo, arguments, says):

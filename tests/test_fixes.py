@@ -85,6 +85,15 @@ def test_the_preview_is_a_patch(project):
     assert path.read_bytes() == f"features:\r\n  a: {{{BAG},\td: 46}}".encode()
 
 
+@pytest.mark.parametrize("width", ["8", ">\n      8\n\n"])
+def test_the_preview_of_fixes_near_and_far_apart_is_what_fixing_writes(project, width):
+    entries = (f"  a{gap}:\n    d: {width}\n    n: 1M\n    k: 100\n" + "  # gap\n" * gap for gap in range(7))
+    text = "features:\n" + "".join(entries)
+    path = project.write("m.yaml", text)
+    subprocess.run(["git", "apply", "-p0"], input=project.run("check", "--diff").out.encode(), check=True)
+    assert text != path.read_text() == fixed(project, text)
+
+
 def test_a_named_link_stays_a_link(project):
     real = project.write("real.txt", f"features: {{a: {{{BAG}, d: 8}}}}")
     os.symlink(real, "m.yaml")

@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
 
 
 def show(result: Result, args: Namespace) -> int:
-    shared.refuse_to_overwrite(args, result)
+    shared.refuse_to_overwrite(args, result.paths)
     for_people = args.output_format in ("full", "concise")
     if args.quiet:
         result = result._replace(findings=[f for f in result.findings if f.blocks or f.severity != "note"], remarks=[])

@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     diff = compare(args.ref, args.paths or ["."], shared.options_from(args), args.max_growth, args.merge_base)
     outcome = Result([], Summary(), [], diff.paths, {}, diff.errors, diff.remarks)
-    shared.refuse_to_overwrite(args, outcome)
+    shared.refuse_to_overwrite(args, diff.paths)
     for_terminal = args.output_format == "text" and not args.output_file
     if diff.paths or diff.tables or not (diff.errors and for_terminal):
         render = import_module(f"embedlint.output.diff.{args.output_format}").render

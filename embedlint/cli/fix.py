@@ -1,24 +1,21 @@
 """`embedlint check --diff` and `--fix`."""
 
-import io
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from difflib import unified_diff
+from collections.abc import Callable
 
 from embedlint import files
 from embedlint.api import check
 from embedlint.cli import shared
 from embedlint.errors import EmbedlintError
+from embedlint.output import patch
 from embedlint.output.check import concise
-from embedlint.output.terminal import Terminal, escape
+from embedlint.output.terminal import Terminal
 from embedlint.results import Result
 from embedlint.run import fixing
 from embedlint.run.options import Options
 from embedlint.syntax.workspace import Disk
 from embedlint.units import plural
-
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def fix(paths: list[str], options: Options, args: Namespace, show: Callable[[Result, Namespace], int]) -> int:
@@ -50,22 +47,15 @@ def fix(paths: list[str], options: Options, args: Namespace, show: Callable[[Res
 
 
 def _preview(rewrites: dict[str, fixing.Rewrite], result: Result, args: Namespace) -> int:
-    shared.refuse_to_overwrite(args, result)
+    shared.refuse_to_overwrite(args, result.paths)
     terminal = shared.terminal_for(args)
-    shared.emit("".join(line for path, each in rewrites.items() for line in _diff(path, each, terminal)), args)
+    texts = {path: [files.decode(path, data).text for data in rewrite] for path, rewrite in rewrites.items()}
+    pieces = (piece for path, (old, new) in texts.items() for piece in patch.render(path, old, new, terminal))
+    shared.emit("".join(pieces), args)
     if unfixed := sum(finding.blocks and not finding.fix for finding in result.findings):
         result.remarks.append(f"{plural(unfixed, 'failing finding')} with no fix; run without --diff to see why.")
     shared.complain_of(result)
     return max(result.exit_code, bool(rewrites))
-
-
-def _diff(path: str, rewrite: fixing.Rewrite, terminal: Terminal) -> Iterator[str]:
-    old, new = (io.StringIO(files.decode(path, data).text, newline="").readlines() for data in rewrite)
-    for line in unified_diff(old, new, path, path):
-        text = line.rstrip("\r\n")
-        safe = "\t".join(map(escape, text.split("\t")))
-        yield terminal.paint(safe, _DIFF_COLOURS[line[0]]) if line[0] in _DIFF_COLOURS else safe
-        yield line[len(text) :] or "\n\\ No newline at end of file\n"
 
 
 def _print_fixed(path: str, rewrites: dict[str, fixing.Rewrite], disk: Disk, trial: Callable[[Disk], Result]) -> int:

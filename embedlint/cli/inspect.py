@@ -1,7 +1,6 @@
 """`embedlint inspect`."""
 
 import csv
-import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
@@ -80,6 +79,4 @@ def _show(inspection: Inspection, args: Namespace) -> None:
 def _refuse_contradictions(args: Namespace) -> None:
     if (args.write or args.table) and not args.model:
         raise EmbedlintError(f"{'--write' if args.write else '--table'} needs --model FILE")
-    inputs = [os.path.realpath(path) for path in (args.weights, args.model, args.vocab) if path]
-    if args.output_file and os.path.realpath(args.output_file) in inputs:
-        raise EmbedlintError(f"{args.output_file} is an input; choose another --output-file")
+    shared.refuse_to_overwrite(args, (args.weights, args.model, args.vocab))

@@ -94,9 +94,7 @@ def _refuse_contradictions(args: Namespace, dataset: Dataset) -> None:
         raise EmbedlintError(f"{args.init} exists; name a new file with --init FILE, or measure it with --model")
     if args.init and not args.init.lower().endswith((".yaml", ".yml")):
         raise EmbedlintError(f"--init writes YAML, so {args.init} should end in .yaml")
-    inputs = {os.path.realpath(path) for path in (*dataset.paths, args.model, args.init) if path}
-    if args.output_file and os.path.realpath(args.output_file) in inputs:
-        raise EmbedlintError(f"{args.output_file} is the data or the model; choose another --output-file")
+    shared.refuse_to_overwrite(args, (*dataset.paths, args.model, args.init))
 
 
 def _measure(args: Namespace, dataset: Dataset, models: list[Model], notes: list[str]) -> Profile:

@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
     options = shared.options_from(args)
     options["disk"] = disk
     result = report(paths, **options)
-    shared.refuse_to_overwrite(args, result)
+    shared.refuse_to_overwrite(args, result.paths)
     omissions = figures.omissions(result)
     if result.tables or args.output_format != "text" or not omissions:
         render = import_module(f"embedlint.output.report.{args.output_format}").render

@@ -10,6 +10,7 @@ from embedlint.errors import EmbedlintError
 from embedlint.output.terminal import SEVERITY_COLOURS, Terminal, escape
 from embedlint.results import Result
 from embedlint.run.options import Options
+from embedlint.run.settings import SETTINGS_FILES
 from embedlint.syntax.workspace import Disk
 
 STDIN = "-"
@@ -85,9 +86,14 @@ def emit(text: str, args: Namespace) -> None:
         files.write_atomically(args.output_file, data)
 
 
-def refuse_to_overwrite(args: Namespace, result: Result) -> None:
-    if args.output_file and os.path.realpath(args.output_file) in map(os.path.realpath, result.paths):
-        raise EmbedlintError(f"{args.output_file} holds a model; choose another --output-file")
+def refuse_to_overwrite(args: Namespace, inputs: Iterable[str | None]) -> None:
+    if not args.output_file:
+        return
+    target = os.path.realpath(args.output_file)
+    named = filter(None, (*inputs, vars(args).get("baseline"), vars(args).get("config")))
+    kept_by_name = os.path.basename(target) in SETTINGS_FILES or target.endswith(files.EVIDENCE_SUFFIX)
+    if kept_by_name or target in map(os.path.realpath, named):
+        raise EmbedlintError(f"{args.output_file} is an input; choose another --output-file")
 
 
 def complain(severity: str, messages: Iterable[object]) -> None:

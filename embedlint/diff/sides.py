@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from embedlint.diff.revision import Revision
 from embedlint.diff.snapshots import Side
-from embedlint.diff.spread import spread
 from embedlint.diff.witness import Witness
 from embedlint.errors import EmbedlintError
 from embedlint.readers.formats import LOOKED_FOR, SUFFIXES
 from embedlint.run.one_file import check_file
 from embedlint.run.settings import Project, Projects
-from embedlint.run.walk import _NOT_SOURCE, find_files
+from embedlint.run.spread import spread
+from embedlint.run.walk import NOT_SOURCE, find_files
 
 
 class Job(NamedTuple):
@@ -35,7 +35,7 @@ class PastProjects(Projects):
         return self.of_folder(folder).options is self.options
 
     def differ_in(self, path: str) -> bool:
-        then, now = (side._read(path) if side.disk.is_file(path) else None for side in (self, self._today))
+        then, now = (side.read(path) if side.disk.is_file(path) else None for side in (self, self._today))
         return then != now
 
     def _find(self, folder: str) -> Project:
@@ -95,7 +95,7 @@ class Sides:
     def _gone_under(self, folder: str) -> Iterator[str]:
         """A file that is still there but no longer checked has freed no memory, so it is on neither side."""
         for path in filterfalse(os.path.isfile, self.revision.files_under(folder, SUFFIXES)):
-            walked = _NOT_SOURCE.isdisjoint(os.path.relpath(path, folder).split(os.sep))
+            walked = NOT_SOURCE.isdisjoint(os.path.relpath(path, folder).split(os.sep))
             if walked and not self.past.of_file(path).excludes(path):
                 yield os.path.relpath(path)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from embedlint.results import Finding, TableReport
+from embedlint.results import Finding, TableReport, in_order_once
 from embedlint.run.one_file import Outcome
 
 FEATURE_FIELDS = ("name", "n", "k", "t", "hashed")
@@ -70,8 +70,7 @@ class Side:
             whole.unread |= part.unread
             whole.errors += part.errors
         whole.models = dict(sorted(whole.models.items()))
-        unique = {(f.path, f.line, f.column, f.rule, f.table or "", f.message): f for f in whole.findings}
-        whole.findings = [unique[identity] for identity in sorted(unique)]
+        whole.findings = in_order_once(whole.findings)
         return whole
 
     def readable_in(self, other: Side) -> list[Snapshot]:

@@ -24,7 +24,11 @@ class Tally(NamedTuple):
 
 
 def lint(
-    models: list[Model], policy: Policy, directives: Callable[[Source], list[Directive]], with_tables: bool
+    models: list[Model],
+    policy: Policy,
+    directives: Callable[[Source], list[Directive]],
+    with_tables: bool = False,
+    with_places: bool = False,
 ) -> tuple[list[Finding], list[Tally]]:
     raised: list[Raised] = []
     tallies = []
@@ -33,9 +37,8 @@ def lint(
         facts = ModelFacts(model.tables, context)
         judge = Judge(facts, own_policy)
         raised += [each for problem in model.problems for each in raise_problem(problem, policy)] + judge.raised
-        reports = (
-            [report_table(table, judge.verdicts.get(table.declared)) for table in facts.tables] if with_tables else []
-        )
+        reported = facts.tables if with_tables else []
+        reports = [report_table(table, judge.verdicts.get(table.declared), with_places) for table in reported]
         identity = (model.span.source.path, model.span.start, model.name)
         tallies.append(Tally(identity, len(facts.tables), sum(not table.resolved for table in facts.tables), reports))
     sources = {model.span.source for model in models}

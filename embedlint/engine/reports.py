@@ -2,17 +2,17 @@
 
 from embedlint.engine.facts import FeatureFacts, TableFacts
 from embedlint.model import Table
-from embedlint.results import FeatureReport, Location, TableReport
+from embedlint.results import FeatureReport, Location, Places, TableReport
 
 
-def report_table(facts: TableFacts, verdict: str | None) -> TableReport:
+def report_table(facts: TableFacts, verdict: str | None, with_places: bool) -> TableReport:
     table = facts.declared
-    name_at = Location.of(table.name_span)
+    source = table.name_span.source
     capacity, entropy = facts.capacity, facts.entropy
     judged = facts.min_d is not None or verdict == "under"
     return TableReport(
-        path=name_at.path,
-        line=name_at.line,
+        path=source.path,
+        line=source.line_of(table.name_span.start),
         name=table.name,
         rows=facts.rows,
         d=facts.d,
@@ -32,11 +32,15 @@ def report_table(facts: TableFacts, verdict: str | None) -> TableReport:
         model=facts.context.model.name,
         missing=None if facts.resolved else facts.missing or (None if facts.features else "a feature"),
         assumed=tuple(dict.fromkeys(str(value.assumed) for value in facts.assumptions)),
-        declaration=Location.of(table.span),
-        name_at=name_at,
-        d_at=Location.of(table.d.span) if table.d.span else None,
         size_assumed=bool(facts.assumptions) and _size_is_assumed(table),
+        places=_places(table) if with_places else None,
     )
+
+
+def _places(table: Table) -> Places:
+    features = tuple(Location.of(feature.span) for feature in table.features)
+    d = Location.of(table.d.span) if table.d.span else None
+    return Places(Location.of(table.span), Location.of(table.name_span), d, features)
 
 
 def _size_is_assumed(table: Table) -> bool:
@@ -46,5 +50,4 @@ def _size_is_assumed(table: Table) -> bool:
 
 def _report_feature(facts: FeatureFacts) -> FeatureReport:
     largest_k = facts.largest_k if facts.k is None else None
-    declaration = Location.of(facts.declared.span)
-    return FeatureReport(facts.name, facts.n, facts.k, facts.t, facts.entropy, facts.hashed, largest_k, declaration)
+    return FeatureReport(facts.name, facts.n, facts.k, facts.t, facts.entropy, facts.hashed, largest_k)

@@ -38,7 +38,8 @@ class Terminal(NamedTuple):
         from textwrap import fill
 
         margins = {"initial_indent": " " * taken, "subsequent_indent": " " * indent}
-        return fill(text, min(self.width, 100), break_on_hyphens=False, break_long_words=False, **margins)[taken:]  # type: ignore[arg-type]
+        filled = fill(text, min(self.width, 100), break_on_hyphens=False, break_long_words=False, **margins)  # type: ignore[arg-type]
+        return re.sub(r"(\n *:):", r"\1\\:", filled[taken:])  # as `escape` does for the first line
 
 
 def escape(text: str) -> str:

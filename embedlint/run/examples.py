@@ -46,4 +46,4 @@ def _findings(text: str, evidence: dict[str, object], policy: Policy) -> list[Fi
     except NoModel:
         return None
     attach(models, workspace)
-    return lint(models, policy, workspace.directives, with_tables=False)[0]
+    return lint(models, policy, workspace.directives)[0]

@@ -80,7 +80,8 @@ def _lint(path: str, models: list[Model], workspace: Workspace, projects: Projec
 
     attach(models, workspace)
     project = projects.of_file(path)
-    findings, tallies = lint(models, project.policy, workspace.directives, projects.options.get("tables", False))
+    tables, places = projects.options.get("tables", False), projects.options.get("places", False)
+    findings, tallies = lint(models, project.policy, workspace.directives, tables, places)
     ignored = {each: project.ignored_in(each) for each in {finding.path for finding in findings}}
     kept = (finding for finding in findings if finding.required or finding.rule not in ignored[finding.path])
     return Outcome(tuple(kept), tuple(tallies), (os.path.normpath(path), *workspace.sources))

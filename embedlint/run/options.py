@@ -23,4 +23,5 @@ class Options(TypedDict, total=False):
     prune_baseline: bool  # first remove the entries that no longer occur
     disk: Disk  # where files come from; `Disk({path: data})` checks unsaved text
     tables: bool  # fill in `Result.tables`
+    places: bool  # and each table's `places`
     jobs: int  # processes to use for many files

@@ -60,7 +60,7 @@ class Projects:
         self._by_folder: dict[str, Project] = {}
         self._only: Project | None = None
         if config := options.get("config"):
-            self._only = Project(config, self._read(config) or {}, options)
+            self._only = Project(config, self.read(config) or {}, options)
         elif options.get("isolated"):
             self._only = Project(None, {}, options)
 
@@ -76,12 +76,12 @@ class Projects:
 
     def _find(self, folder: str) -> Project:
         for path in (os.path.join(folder, name) for name in SETTINGS_FILES):
-            if self.disk.is_file(path) and (data := self._read(os.path.relpath(path))) is not None:
+            if self.disk.is_file(path) and (data := self.read(os.path.relpath(path))) is not None:
                 return Project(os.path.relpath(path), data, self.options)
         parent = os.path.dirname(folder)
         return Project(None, {}, self.options) if parent == folder else self.of_folder(parent)
 
-    def _read(self, path: str) -> dict[str, Any] | None:
+    def read(self, path: str) -> dict[str, Any] | None:
         """None for a pyproject.toml that is not about us."""
         shared = os.path.basename(path) == "pyproject.toml"
         try:

@@ -8,7 +8,7 @@ from embedlint.readers.formats import SUFFIXES
 from embedlint.run.patterns import Patterns
 from embedlint.run.settings import Projects
 
-_NOT_SOURCE = {
+NOT_SOURCE = {
     "__pycache__",
     "node_modules",
     "site-packages",
@@ -56,7 +56,7 @@ def _walk(top: str, projects: Projects, errors: list[str]) -> Iterator[str]:
         project = projects.of_folder(folder)
         for name in sorted(entries):
             is_folder = entries[name].is_dir(follow_symlinks=False)
-            if name not in _NOT_SOURCE if is_folder else name.lower().endswith(SUFFIXES):
+            if name not in NOT_SOURCE if is_folder else name.lower().endswith(SUFFIXES):
                 path = name if folder == "." else entries[name].path
                 if _is_ignored(path, is_folder, ignores) or project.excludes(path, is_folder):
                     continue

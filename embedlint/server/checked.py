@@ -31,7 +31,7 @@ class Checked:
     def _check(self) -> Result:
         path = self.document.path
         try:
-            return embedlint.check(path, disk=self.disk, tables=True, skip_unrecognized=True, force_exclude=True)
+            return embedlint.report(path, disk=self.disk, places=True, skip_unrecognized=True, force_exclude=True)
         except EmbedlintError as error:
             # Broken settings or rules stop the check of any file, but only one with a model should hear of it.
             holds_model = embedlint.check(path, disk=self.disk, isolated=True, skip_unrecognized=True).summary.files

@@ -10,7 +10,8 @@ from embedlint.units import format_bytes, format_headroom
 def inlay_hints(checked: Checked, shown: types.Range) -> list[types.InlayHint]:
     by_place: dict[Location, list[TableReport]] = {}
     for table in checked.result.tables:
-        if (at := table.d_at) and shown.start.line < at.end_line <= shown.end.line + 1 and checked.holds(at):
+        at = table.places and table.places.d
+        if at and shown.start.line < at.end_line <= shown.end.line + 1 and checked.holds(at):
             by_place.setdefault(at, []).append(table)
     hints = (
         types.InlayHint(checked.document.range_of(at).end, _label(tables), padding_left=True)

@@ -33,13 +33,16 @@ def definitions(checked: Checked, position: types.Position) -> list[types.Locati
     """From a feature to its tables. In Python, definitions are left to Python's own server."""
     if checked.document.source.suffix == PYTHON_SUFFIX:
         return []
-    return [checked.locate(subject.table.name_at) for subject in subjects_at(checked, position) if subject.feature]
+    tables = (subject.table for subject in subjects_at(checked, position) if subject.feature)
+    return [checked.locate(table.places.name) for table in tables if table.places]
 
 
 def _subjects_of(table: TableReport) -> list[Subject]:
     """The table comes first, so that it speaks where a feature has the same declaration."""
-    own = [Subject(at, table) for at in (table.declaration, table.name_at, table.d_at) if at]
-    return own + [Subject(feature.declaration, table, feature) for feature in table.features]
+    assert table.places
+    *own, of_features = table.places
+    features = [Subject(at, table, feature) for at, feature in zip(of_features, table.features, strict=True)]
+    return [Subject(at, table) for at in own if at] + features
 
 
 def _narrowness(at: Location) -> tuple[int, ...]:

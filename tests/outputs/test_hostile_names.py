@@ -143,3 +143,10 @@ def test_markdown_cells_and_sentences_are_never_markup(text):
     assert set(re.findall(r"<(\w+)", html)) <= OUR_TAGS - {"strong", "br"}
     assert html.endswith(">end</td>\n</tr>\n</tbody>\n</table>\n")
     assert not re.search("@(?!\u2060)", re.sub("<code>.*?</code>", "", html))
+
+
+def test_wrapping_starts_no_line_with_a_command(project, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    project.write("m.yaml", f"features: {{'{'a ::error::x ' * 9}': {{n: 1M, k: 100, d: 8}}}}")
+    out = project.run("check").out
+    assert re.search(r"^ *:\\:error", out, re.MULTILINE) and not re.search(r"^ *::", out, re.MULTILINE)

@@ -5,10 +5,9 @@ from typing import Any
 from embedlint.output import JSON_VERSION
 from embedlint.output.json_text import dump
 from embedlint.output.terminal import Terminal
-from embedlint.results import FeatureReport, Result, TableReport
+from embedlint.results import Result, TableReport
 
-_TABLE_FIELDS = TableReport._fields[: TableReport._fields.index("declaration")]
-_FEATURE_FIELDS = FeatureReport._fields[: FeatureReport._fields.index("declaration")]
+_TABLE_FIELDS = TableReport._fields[: TableReport._fields.index("size_assumed")]
 
 
 def render(result: Result, terminal: Terminal) -> str:
@@ -17,5 +16,5 @@ def render(result: Result, terminal: Terminal) -> str:
 
 
 def as_json(table: TableReport) -> dict[str, Any]:
-    features = [dict(zip(_FEATURE_FIELDS, feature, strict=False)) for feature in table.features]
+    features = [feature._asdict() for feature in table.features]
     return dict(zip(_TABLE_FIELDS, table, strict=False), features=features)

@@ -3,7 +3,8 @@
 import gc
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from embedlint.errors import EmbedlintError
@@ -19,7 +20,8 @@ def spread(work: Callable[[Job], Done], jobs: Sequence[Job], most_processes: int
     """`work` is inherited, not pickled, so it may hold anything."""
     processes = min(most_processes, len(jobs) // _JOBS_FOR_EACH_PROCESS)
     if processes < 2 or not hasattr(os, "fork"):
-        return [_run(work, job) for job in jobs]
+        with _collector_paused():
+            return [_run(work, job) for job in jobs]
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -34,6 +36,7 @@ def spread(work: Callable[[Job], Done], jobs: Sequence[Job], most_processes: int
 
 def _start(work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback of its own
+    gc.disable()
     _inherited.append(work)
 
 
@@ -42,5 +45,17 @@ def _work(job: Any) -> Any:
 
 
 def _run(work: Callable[[Job], Done], job: Job) -> Done:
-    gc.collect(0)  # what the job before left; the command turns automatic collection off
+    gc.collect(0)  # what the job before left
     return work(job)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """All of a job's objects live until it is done, so collecting any sooner only scans them over and over."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
