@@ -8,9 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
-import numpy as np
-
+from embedlint.evidence.weights.formats.raw import dtype_named
 from embedlint.evidence.weights.matrix import Block, Matrix, Tensors, block_lengths, is_matrix
 
 _MOST_MAPPED_BYTES = 128 << 20
@@ -35,10 +33,9 @@ class _Checkpoint:
         dense = str(tensor.layout) == "torch.strided" and not (tensor.is_meta or tensor.is_nested)
         if not (dense and is_matrix(tuple(tensor.shape)) and re.match(r"b?float|u?int", type_name)):
             return None
-        scalar = getattr(ml_dtypes, type_name, None) or getattr(np, type_name, None)
-        if scalar is None:
+        if (dtype := dtype_named(type_name)) is None:
             return None
-        return Matrix(name, tensor.shape[0], tensor.shape[1], np.dtype(scalar), lambda rows: self._read(name, rows))
+        return Matrix(name, tensor.shape[0], tensor.shape[1], dtype, lambda rows: self._read(name, rows))
 
     def _load(self) -> None:
         self.tensors = dict(_named_tensors(_loaded(self._path, self._mapped), self._path.stem))

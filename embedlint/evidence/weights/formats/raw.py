@@ -1,6 +1,7 @@
 """Rows of bare numbers in a binary stream. They are read, not mapped, since mapped pages stay resident."""
 
 from collections.abc import Iterator
+from importlib import import_module
 from typing import IO, Any
 
 import numpy as np
@@ -9,6 +10,12 @@ from embedlint.evidence.weights.matrix import Block, block_lengths
 
 _SLAB_BYTES = 64 << 20
 CUT_SHORT = "the file ends before its tensors do: it was cut short"
+
+
+def dtype_named(name: str) -> np.dtype[Any] | None:
+    """ml_dtypes, which adds bfloat16 and float8, takes longer to import than most tables take to measure."""
+    scalar = getattr(np, name, None) or getattr(import_module("ml_dtypes"), name, None)
+    return None if scalar is None else np.dtype(scalar)
 
 
 def row_major_blocks(stream: IO[bytes], offset: int, dtype: np.dtype[Any], d: int, rows: range) -> Iterator[Block]:

@@ -8,19 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
-import numpy as np
-
-from embedlint.evidence.weights.formats.raw import CUT_SHORT, row_major_blocks
+from embedlint.evidence.weights.formats.raw import CUT_SHORT, dtype_named, row_major_blocks
 from embedlint.evidence.weights.matrix import Block, Matrix, Tensors, is_matrix
 
 _LARGEST_HEADER = 100_000_000  # The format's own limit.
-_DTYPES: dict[str, Any] = {
-    "BF16": ml_dtypes.bfloat16,
-    "F8_E4M3": ml_dtypes.float8_e4m3fn,
-    "F8_E5M2": ml_dtypes.float8_e5m2,
-    **{f"F{8 * size}": f"<f{size}" for size in (2, 4, 8)},
-    **{f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "IU" for size in (1, 2, 4, 8)},
+_DTYPES = {
+    "BF16": "bfloat16",
+    "F8_E4M3": "float8_e4m3fn",
+    "F8_E5M2": "float8_e5m2",
+    **{f"F{bits}": f"float{bits}" for bits in (16, 32, 64)},
+    **{f"{kind[0].upper()}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
 }
 
 
@@ -45,9 +42,9 @@ def _tensor(path: Path, data_start: int, name: str, entry: dict[str, Any]) -> Ma
         raise TypeError
     if data_start + end > path.stat().st_size:
         raise ValueError(CUT_SHORT)
-    if not is_matrix(shape) or entry["dtype"] not in _DTYPES:
+    if not is_matrix(shape) or entry["dtype"] not in _DTYPES or (dtype := dtype_named(_DTYPES[entry["dtype"]])) is None:
         return None
-    dtype, (height, d) = np.dtype(_DTYPES[entry["dtype"]]), shape
+    height, d = shape
     if end - begin != height * d * dtype.itemsize:
         raise ValueError(f"`{name}` has {end - begin:,} bytes, which does not fit its shape and type")
 
