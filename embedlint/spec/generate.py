@@ -54,4 +54,6 @@ def _portable(part: Any, definitions: dict[str, Any]) -> Any:
     if part.get("type") == "definition-ref":
         return _portable(definitions[part["schema_ref"]], definitions)
     dropped = _NOT_FOR_VALIDATION if isinstance(part.get("type"), str) else ()
+    if "config" in part:  # its keys' order varies with pydantic's version
+        part = part | {"config": dict(sorted(part["config"].items()))}
     return {key: _portable(value, definitions) for key, value in part.items() if key not in dropped}

@@ -57,11 +57,6 @@ class Workspace:
             self.sources[path] = files.decode(path, self.disk.read(path))
         return self.sources[path]
 
-    def beside(self, source: Source, relative_path: str) -> Source | None:
-        """A joined file, or None if there is no such file. Raises OSError or Unreadable."""
-        path = os.path.join(os.path.dirname(source.path), relative_path)
-        return self.source(path) if "\0" not in path and self.disk.is_file(path) else None
-
     def documents(self, source: Source) -> list[Node]:
         """Its trees, with references within the file resolved. Raises Unreadable."""
         if source not in self._trees:
