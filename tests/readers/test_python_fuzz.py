@@ -7,7 +7,7 @@ from itertools import product
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from embedlint.readers import python
@@ -93,6 +93,7 @@ def run(text, p, q):
 
 
 @given(st.lists(BLOCKS, min_size=1, max_size=4), st.lists(TABLES, min_size=3, max_size=3))
+@example(["for a in (2, 3):\n cfg = {'xs': ys}", "change(cfg['xs'])"], ["nn.Embedding(ys[0], HERE)"])
 def test_stated_sizes_are_those_that_python_builds(blocks, last):
     lines = (START + "\n".join(blocks + last)).splitlines()
     text = "\n".join(line.replace("HERE", str(number)) for number, line in enumerate(lines, 1))

@@ -157,13 +157,14 @@ class Expressions(State):
 
     def _IfExp(self, node: ast.IfExp) -> Term:
         result: dict[str, Term] = {}
+        name = "... if ... else ..."  # as an assumption calls it
 
         def arm(value: ast.expr) -> bool:
-            self.store(result, "it", self.evaluate(value))
+            self.store(result, name, self.evaluate(value))
             return True
 
         self.choose(self.evaluate(node.test), (lambda: arm(node.body), lambda: arm(node.orelse)))
-        return result["it"]
+        return result[name]
 
     def _JoinedStr(self, node: ast.JoinedStr) -> Term:
         parts = [self.evaluate(part) for part in node.values]

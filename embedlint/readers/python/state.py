@@ -95,6 +95,7 @@ class State:
         survey, key = self.survey, (scope.node, name)
         from_afar = scope.node is not self.scope.node
         if name in survey.shared or (from_afar and key in survey.set_in_loops):
+            lend(term, f"nothing changes it through {shown(name)}")
             return VARIES
         if survey.assignments[key] > 1:
             term = term.assuming(f"{shown(name)}, which is set more than once, has this value")

@@ -172,6 +172,8 @@ class Program(Calls):
         with self.within(place=self.place._replace(on_purpose=True)):
             for target in (target for statement in statements for target in targets(statement)):
                 if not (isinstance(target, ast.Attribute) and target.attr in ("requires_grad", "trainable")):
+                    if isinstance(target, ast.Name):
+                        lend(self.scope.names.get(target.id, OPAQUE), f"nothing changes it through {shown(target.id)}")
                     self.assign(target, VARIES)
             for changed, handed_on in (touched_by(getattr(each, "value", None)) for each in statements):
                 for node in filter(None, (changed, *handed_on)):
