@@ -52,6 +52,7 @@ class Fix(NamedTuple):
 
     title: str
     edits: tuple[Edit, ...]
+    key: str  # d or rows
 
 
 class Finding(NamedTuple):

@@ -5,7 +5,7 @@ import re
 _MAX_LENGTH = 100
 _SCALES = {"": 0, "k": 3, "m": 6, "b": 9, "g": 9, "t": 12}
 _GROUPED = r"[1-9]\d{0,2}([,'\s])\d{3}(?:\1\d{3})*"
-_DECIMAL = r"(\d+)(?:\.(\d+))?(?:e([+-]?\d{1,2}))?\s*([kmbgt]?)"
+_DECIMAL = r"(\d+)(?:\.(\d+))?(?:e([+-]?\d{1,2}))?(?:\s*([kmbgt]))?"
 _POWER = r"([1-9]\d{0,3})\s*(?:\*\*|\^)\s*(\d{1,3})"
 _REFUSALS = (
     (r"0\d+", "starts with 0, which YAML may read as octal; drop the zero"),

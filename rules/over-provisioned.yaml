@@ -6,7 +6,7 @@ explanation: |
   Three grounds, in this order:
 
   1. The trained weights hold 99.9% of their variance in at most half of d.
-  2. d is greater than the number of rows. R rows span at most R dimensions.
+  2. d is greater than the number of rows. R rows span at most R dimensions. Too few rows are no such ground.
   3. The table holds more than `max-headroom` times the bits that its lookups carry.
 
   Only the first two give a narrower width. The floor is no recommendation: it calls d=1 enough for
@@ -41,7 +41,7 @@ cases:
     fix: {d: ranked_d}
     badness: &size bytes if known(bytes) else d
 
-  - when: d > spanned_d
+  - when: d > spanned_d and not lacks_rows
     at: neediest.d
     label: only {rows} rows
     message: >-
@@ -81,6 +81,7 @@ examples:
       features:
         user: {n: 5M, d: 64}
     - "features: {weekday: {n: 7, d: 7}}"
+    - "features: {mistyped: {n: 1M, rows: 10, d: 64}}"
     - "features: {a: {n: 65536, d: 64}}"
     - "features: {constant: {n: 1, d: 64}}"
     - "features: {tokens: {n: 50k, d: 4096, role: backbone}}"

@@ -94,6 +94,16 @@ def test_the_preview_of_fixes_near_and_far_apart_is_what_fixing_writes(project, 
     assert text != path.read_text() == fixed(project, text)
 
 
+def test_rows_are_fixed_before_the_width_that_multiplies_them(project):
+    text = "{features: {a: {n: 1M, k: 54, d: 1, rows: 1}}, embedlint: {budget: 100MiB}}"
+    assert fixed(project, text) == text.replace("rows: 1", "rows: 1000000")
+
+
+def test_too_few_rows_do_not_narrow_a_table(project):
+    text = "features: {a: {n: 1M, d: 64, rows: 10}}"
+    assert [finding.fix.key for finding in project.check(text).findings] == ["rows"]
+
+
 def test_a_named_link_stays_a_link(project):
     real = project.write("real.txt", f"features: {{a: {{{BAG}, d: 8}}}}")
     os.symlink(real, "m.yaml")

@@ -136,5 +136,5 @@ def _table_of(facts: Facts) -> TableFacts | None:
 def _assuming(clauses: list[str]) -> str:
     if not clauses:
         return ""
-    named, more = ", and that ".join(clauses[:_MAX_ASSUMPTIONS_NAMED]), len(clauses) - _MAX_ASSUMPTIONS_NAMED
+    named, more = ", and that ".join(sorted(clauses)[:_MAX_ASSUMPTIONS_NAMED]), len(clauses) - _MAX_ASSUMPTIONS_NAMED
     return f" This assumes that {named}, and {more:,} more." if more > 0 else f" This assumes that {named}."

@@ -35,7 +35,7 @@ class Fixer:
             subject = (
                 shown(table.name) if len(moved) == 1 else f"the {len(moved):,} tables tied as {shown(table.tie.name)}"
             )
-            fix = Fix(f"Set {key} to {int(new)} in {subject}", edits)
+            fix = Fix(f"Set {key} to {int(new)} in {subject}", edits, key)
         self._offered[proposal] = fix
         return fix
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from embedlint import files
 from embedlint.errors import EmbedlintError
-from embedlint.results import Edit, Finding, Result
+from embedlint.results import Edit, Finding, Fix, Result
 from embedlint.syntax.workspace import Disk
 
 _MAX_PASSES = 10
@@ -32,16 +32,18 @@ def settle(check: Callable[[Disk], Result], paths: list[str], disk: Disk) -> Set
     for _ in range(_MAX_PASSES):
         current = Disk({**disk.buffers, **{path: rewrite.new for path, rewrite in rewrites.items()}})
         offered = _compatible_fixes(check(current).findings)
-        touched = {edit.location.path for edits in offered for edit in edits}
+        touched = {edit.location.path for fix in offered for edit in fix.edits}
         outside = {path for path in touched if not _is_within(path, named)}
-        fixes = [edits for edits in offered if not any(edit.location.path in outside for edit in edits)]
+        fixes = [fix for fix in offered if not any(edit.location.path in outside for edit in fix.edits)]
+        # A width is judged on the right rows. Both may be safe alone and yet, multiplied, break the budget.
+        fixes = [fix for fix in fixes if fix.key == "rows"] or fixes
         if not fixes:
             return Settled(
                 {path: each for path, each in rewrites.items() if each.new != each.old}, applied, sorted(outside)
             )
         applied += len(fixes)
         by_path: dict[str, list[Edit]] = {}
-        for edit in (edit for edits in fixes for edit in edits):
+        for edit in (edit for fix in fixes for edit in fix.edits):
             by_path.setdefault(edit.location.path, []).append(edit)
         for path, edits in by_path.items():
             data = current.read(path)
@@ -68,14 +70,14 @@ def _is_within(path: str, named: set[str]) -> bool:
     return not named.isdisjoint(map(str, (real, *real.parents)))
 
 
-def _compatible_fixes(findings: Iterable[Finding]) -> list[tuple[Edit, ...]]:
+def _compatible_fixes(findings: Iterable[Finding]) -> list[Fix]:
     taken: set[tuple[str, int]] = set()
     chosen = []
     for finding in sorted(findings, key=lambda finding: finding.severity != "error"):
         places = {(edit.location.path, edit.start) for edit in finding.fix.edits} if finding.fix else set()
         if finding.fix and taken.isdisjoint(places):
             taken |= places
-            chosen.append(finding.fix.edits)
+            chosen.append(finding.fix)
     return chosen
 
 

@@ -74,6 +74,12 @@ class TieFacts(Facts):
     def group(self) -> list[Table]:
         return [member.declared for member in self.members]
 
+    @property
+    def lacks_rows(self) -> bool:
+        """Whether any table is known to have fewer rows than its ids, declared or measured, need."""
+        needs = ((f.rows_needed, f.measured_rows, table.rows) for table in self.members for f in table.features)
+        return any(rows and max(declared or 0, measured or 0) > rows for declared, measured, rows in needs)
+
     @cached_property
     def bytes(self) -> int | None:
         """The weights' bytes of all its tables."""

@@ -72,7 +72,7 @@ def _set_max_len(feature: Feature, values: dict[str, Value[Any]]) -> None:
     set_padding_length(feature, length)
     feature.k, feature.repeats = length, values.get("repeats", YES)
     if "pooling" not in values and length.value:
-        clause = f"`{feature.name}` is pooled into one vector and is not a sequence; state its `pooling` to settle that"
+        clause = f"`{feature.name}` is pooled into one vector and is not a sequence (state its `pooling`)"
         feature.k, feature.pooling = Value(length.value, length.span, clause), Value(SUM.value, None, clause)
 
 
