@@ -1,6 +1,7 @@
 """`embedlint check` beside yamllint and check-jsonschema, with ryl and a bare libyaml parse as the limit."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,6 +29,8 @@ def run(bench: Bench) -> Iterator[Row]:
     yield from _beside_peers(bench, "1,000 files", write_models(bench.folder / "many", bench.random, 1000), 1, large)
     huge = write_models(bench.folder / "huge", bench.random, 1, 10_000)
     yield from _beside_peers(bench, "1 file of 10,000 tables", huge, 1, dict.fromkeys(large, 1 / 10))
+    huge[0].write_text(re.sub(r" d: \d+\n    s: \d+", " d: 1\n    s: 4", huge[0].read_text()))
+    yield from _beside_peers(bench, "10,000 tables, all with an error and a fix", huge, 1, {})
     other = bench.folder / "workflow.yaml"
     other.write_text("jobs:\n" + "".join(f"  job_{n}:\n    steps:\n      - run: make part_{n}\n" for n in range(10)))
     times = bench.time(

@@ -104,6 +104,12 @@ def test_too_few_rows_do_not_narrow_a_table(project):
     assert [finding.fix.key for finding in project.check(text).findings] == ["rows"]
 
 
+def test_a_width_that_others_share_is_not_narrowed(project):
+    text = "features: {a: {n: 1M, d: &w 32}, b: {n: 7, d: *w}}"
+    assert project.findings(text) == ["over-provisioned note 1"]
+    assert fixed(project, text) == text
+
+
 def test_a_named_link_stays_a_link(project):
     real = project.write("real.txt", f"features: {{a: {{{BAG}, d: 8}}}}")
     os.symlink(real, "m.yaml")

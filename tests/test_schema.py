@@ -80,7 +80,7 @@ def test_every_spelling_of_a_key_is_judged_alike(place, respell, value):
     assert is_flagged(text) == is_flagged(with_key(section, ALL_KEYS[key].field, value))
 
 
-@given(st.from_regex(r"[+-]?[0-9](_[0-9]){0,2}[0-9,.e*^ ]{0,6}[kMb]?", fullmatch=True))
+@given(st.from_regex(r"[+-]?[0-9]([0-9_]{0,6}|[0-9,.e*^ ]{0,6})[kMb]?", fullmatch=True))
 def test_no_count_that_check_takes_is_flagged(count):
     text = with_key("tables", "padding_idx", f"'{count}'")
     assert not (is_accepted(text) and is_flagged(text))

@@ -82,13 +82,18 @@ def _with(table: Table, key: str, new: int) -> Table:
 
 
 def _edits(values: list[Value[int] | None], new: int) -> tuple[Edit, ...]:
-    """Rewrites a literal if all that read it are moving; else the aliases of those that are; else nothing."""
+    """Rewrites a literal if all that read it are moving; else the aliases of those that are; else nothing.
+
+    Widths that share a value may have to match, in code that we cannot see. Narrowing is not worth that risk.
+    """
     uses: list[Span] = []
+    grows = True
     for value in values:
         if value is None or value.value != new:
             if value is None or value.value is None or value.span is None or value.assumed or value.derived:
                 return ()
             uses.append(value.span)
+            grows &= new > value.value
     if len(uses) == 1 and not uses[0].origin and uses[0].users == 1:
         return (_edit(uses[0], new),)
     by_literal = Counter(_place(use.origin or use) for use in uses)
@@ -98,7 +103,7 @@ def _edits(values: list[Value[int] | None], new: int) -> tuple[Edit, ...]:
         literal = use.origin or use
         if by_literal[_place(literal)] == literal.users and literal.source is use.source:
             spans[_place(literal)] = literal
-        elif use.origin and by_use[_place(use)] == use.users:
+        elif grows and use.origin and by_use[_place(use)] == use.users:
             spans[_place(use)] = use
         else:
             return ()
