@@ -96,7 +96,9 @@ def _commonest_length(n: int, t: int) -> int:
 
 def _choices(n: int, k: int, extra_bits: int) -> Entropy:
     """For C(n, k) * 2**extra_bits lookups."""
-    bits = math.log2(n) if k == 1 else _log2_comb(n, k)
+    if k == 1:
+        return Entropy(math.log2(n) + extra_bits, _ceil_log2(n) + extra_bits)
+    bits = _log2_comb(n, k)
     whole = _ceil_log2(math.comb(n, k)) if _too_close_to_call(bits) else math.ceil(bits)
     return Entropy(bits + extra_bits, whole + extra_bits)
 

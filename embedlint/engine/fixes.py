@@ -46,9 +46,10 @@ class Fixer:
             return True
         pairs = list(zip(after.tables, table.tie.members, strict=True))
         weights = sum((new.bytes or 0) - (old.bytes or 0) for new, old in pairs)
+        training = sum((new.training_bytes or 0) - (old.training_bytes or 0) for new, old in pairs)
+        after.release()
         if weights <= 0:
             return False
-        training = sum((new.training_bytes or 0) - (old.training_bytes or 0) for new, old in pairs)
         grown = self.model.grown(weights, training)
         if self._has_new_error(grown, lambda: self.model, ("model",)):
             return True
@@ -69,7 +70,7 @@ class Fixer:
             )
             for scope in scopes
             for check in self.policy.error_checks[scope]
-            for facts, case in check.fired(model.subjects[scope])
+            for facts, case in check.fired([model] if scope == "model" else model.subjects[scope])
             if self.policy.severities.get(check.rule.name, case.severity) == "error"
         }
 

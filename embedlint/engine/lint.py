@@ -41,6 +41,7 @@ def lint(
         reports = [report_table(table, judge.verdicts.get(table.declared), with_places) for table in reported]
         identity = (model.span.source.path, model.span.start, model.name)
         tallies.append(Tally(identity, len(facts.tables), sum(not table.resolved for table in facts.tables), reports))
+        facts.release()
     sources = {model.span.source for model in models}
     for model in models:
         if not model.native:  # other formats may join files

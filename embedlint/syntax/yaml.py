@@ -53,7 +53,7 @@ class _Builder:
 
     def build(self, parser: Any) -> list[Node]:
         # One flat loop over local names: this is where a large run spends most of its time.
-        source, unmask = self.source, self.unmask
+        source, unmask, blank = self.source, self.unmask, object.__new__
         scalar, mapping_start, sequence_start = yaml.ScalarEvent, yaml.MappingStartEvent, yaml.SequenceStartEvent
         mapping_end, sequence_end = yaml.MappingEndEvent, yaml.SequenceEndEvent
         items: list[Node] = []
@@ -66,8 +66,11 @@ class _Builder:
                 if event.anchor or event.tag or unmask:
                     items.append(self._unusual_scalar(event))
                 else:
-                    start, end = event.start_mark.index, event.end_mark.index
-                    items.append(Scalar(source, start, end, event.value, event.style != ""))
+                    leaf = blank(Scalar)  # spares a call of its __init__
+                    leaf.source, leaf.start, leaf.end = source, event.start_mark.index, event.end_mark.index
+                    leaf.text, leaf.quoted = event.value, event.style != ""
+                    leaf.origin = leaf.tag = None
+                    items.append(leaf)
             elif kind is mapping_start or kind is sequence_start:
                 stack.append((event, items, size, deepest))
                 items, size, deepest = [], size + 1, len(stack)

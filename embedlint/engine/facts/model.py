@@ -50,10 +50,17 @@ class ModelFacts(Facts):
         """In an order that is the same for any facts about the same tables."""
         return [facts for subjects in self.subjects.values() for facts in subjects]
 
+    def release(self) -> None:
+        """Ends their use. Without their cycles they are freed at once, and far quicker than by the collector."""
+        for feature in self.subjects["feature"]:
+            del feature.table
+        for table in self.tables:
+            del table.tie
+        del self.subjects
+
     def grown(self, weights: int, training: int) -> ModelFacts:
         """These facts with more bytes, without adding up every table again."""
         grown = copy(self)
-        grown.subjects = {"model": [grown]}
         grown._ungrown = self._ungrown or self
         grown._more_weights, grown._more_training = self._more_weights + weights, self._more_training + training
         return grown
