@@ -8,6 +8,7 @@ REST = "    k: 100\n    d: 8\n"
     [
         ("m.yaml", "My model\n\nfeatures:\n  a: {n: 1M, d: 8}\n", 1, "no `key: value`"),
         ("m.yaml", "features:\n  a:\n    n: 1M\n    a remark\n" + REST, 4, "no `key: value`"),
+        ("m.yaml", "```yaml\nfeatures:\n  a: {n: 1M, d: 8}\n```\n", 1, "Markdown fence"),
         ("m.yaml", "features:\n\ta: {n: 1M, d: 8}\n", 2, "a tab"),
         ("m.yaml", "features:\n  a:\n    n: 1M\n\tk: 100\n", 4, "a tab"),
         ("m.yaml", "features:\n  a:\n\xa0   n: 1M\n" + REST, 3, "no-break"),

@@ -11,6 +11,7 @@ _SLIPS = (
     (r"^ *(\t)", "this line is indented with a tab", "Indent with spaces."),
     (r"^ *([\xa0\u2000-\u200a\u3000])", "this line is indented with a no-break or wide space", "Use plain spaces."),
     (r"^(<{7}|={7}|>{7})", "it holds a merge conflict's marker", "Finish the merge."),
+    (r"^(```)", "this line is a Markdown fence", "Delete the fences."),
     (r"(\{%|%\})", "it is a template", "Check the file that it renders, and exclude this one."),
 )
 _SLIPS_BEFORE_A_PAIR = (
