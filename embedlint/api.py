@@ -10,7 +10,7 @@ from embedlint.errors import EmbedlintError
 from embedlint.model import Model
 from embedlint.readers.formats import LOOKED_FOR, NoModel, read_file
 from embedlint.results import Result, RuleInfo, Summary, TableReport, in_order_once
-from embedlint.run.one_file import Outcome, check_file, layouts_of
+from embedlint.run.one_file import Outcome, check_file
 from embedlint.run.options import Options
 from embedlint.run.settings import Projects
 from embedlint.run.spread import spread
@@ -48,7 +48,7 @@ def report(paths: Paths = ".", **options: Unpack[Options]) -> Result:
 def read_models(path: str) -> list[Model]:
     """The models in one file, as declared. Raises EmbedlintError if there is none, or one is broken."""
     try:
-        models = read_file(path, Workspace(), layouts_of(Projects({}).of_file(path)))
+        models = read_file(path, Workspace(), Projects({}).of_file(path).layouts)
     except OSError as error:
         raise EmbedlintError(f"cannot read {path}: {error.strerror}") from None
     except NoModel:
@@ -84,8 +84,8 @@ def _merge(outcomes: list[Outcome], projects: Projects, errors: list[str]) -> Re
 
 def _max_headrooms(tables: list[TableReport], projects: Projects) -> tuple[float, ...]:
     policies = {projects.of_file(path).policy for path in {table.path for table in tables}}
-    checks = (check for policy in policies for check in policy.checks["tie"] if check.rule.name == "over-provisioned")
-    return tuple(sorted({check.options["max_headroom"] for check in checks}))
+    checks = (check for policy in policies for check in policy.checks["tie"] if check.rule.spec.verdict == "over")
+    return tuple(sorted({check.options["max_headroom"] for check in checks if "max_headroom" in check.options}))
 
 
 def _nothing_found(found: dict[str, bool], outcomes: list[Outcome], result: Result) -> list[str]:

@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakKeyDictionary
 
 from embedlint import files
 from embedlint.errors import EmbedlintError
 from embedlint.model import Model
-from embedlint.readers.formats import NoModel, ScopedLayout, read_file
+from embedlint.readers.formats import NoModel, read_file
 from embedlint.results import Finding
-from embedlint.run.patterns import Patterns
 from embedlint.run.settings import Project, Projects
 from embedlint.source import PastLimit
 from embedlint.syntax.workspace import CheckedBefore, Workspace
@@ -30,24 +26,12 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
-# For each run, by settings file, what came of each joined set.
-_sets: WeakKeyDictionary[Projects, dict[str | None, dict[Hashable, Outcome | None]]] = WeakKeyDictionary()
-_patterns = lru_cache(maxsize=256)(Patterns)
-
-
-def layouts_of(project: Project) -> list[ScopedLayout]:
-    return [
-        ScopedLayout(layout, _patterns(project.folder, tuple(layout.files)).match if layout.files else None)
-        for layout in project.layouts
-    ]
-
-
 def check_file(path: str, insist: bool, projects: Projects) -> Outcome:
     """With `insist`, a file that is too large to search for a model is a finding, and is not skipped."""
     if path.endswith(files.EVIDENCE_SUFFIX) and projects.disk.is_file(path.removesuffix(files.EVIDENCE_SUFFIX)):
         path = path.removesuffix(files.EVIDENCE_SUFFIX)
     project = projects.of_file(path)
-    workspace = Workspace(projects.disk, _sets.setdefault(projects, {}).setdefault(project.path, {}))
+    workspace = Workspace(projects.disk, projects.checked_sets.setdefault(project.path, {}))
     try:
         outcome = _lint(path, _read(path, insist, workspace, project), workspace, projects)
         workspace.keep(outcome)
@@ -67,7 +51,7 @@ def check_file(path: str, insist: bool, projects: Projects) -> Outcome:
 
 def _read(path: str, insist: bool, workspace: Workspace, project: Project) -> list[Model]:
     try:
-        return read_file(path, workspace, layouts_of(project))
+        return read_file(path, workspace, project.layouts)
     except NoModel as why:
         if insist and isinstance(why.cause, PastLimit):
             return [Model(why.cause.problem.span, problems=[why.cause.problem])]

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Hashable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from embedlint import files
 from embedlint.errors import EmbedlintError
+from embedlint.readers.formats import ScopedLayout
 from embedlint.run.options import Options
 from embedlint.run.patterns import Patterns
 from embedlint.source import Unreadable
@@ -32,13 +34,19 @@ class Project:
         self.settings = _validated(data, f"{path}: ") if data else None
         flags = {key.replace("_", "-"): value for key in _FLAG_SETTINGS if (value := options.get(key)) is not None}
         self.flags = _validated(flags, "") if flags else None
-        self.layouts: list[Layout] = self.settings.layouts if self.settings else []
+        self.layouts = list(map(self._scoped, self.settings.layouts)) if self.settings else []
         self._excluded = Patterns(self.folder, self.settings.exclude if self.settings else [])
         self._excluded_by_flag = Patterns(os.getcwd(), options.get("exclude", ()))
         by_pattern = self.settings.per_file_ignores if self.settings else {}
         self._ignores = [(Patterns(self.folder, [pattern]), names) for pattern, names in by_pattern.items()]
         if self.settings or options.get("select") is not None or options.get("ignore"):
             _ = self.policy  # a wrong name stops the run even if no model turns up
+
+    def _scoped(self, layout: Layout) -> ScopedLayout:
+        patterns = Patterns(self.folder, layout.files)
+        if patterns.malformed:  # it would leave the layout's models unchecked
+            raise EmbedlintError(f"{self.path}: a layout's `files` is wrong: `{patterns.malformed[0]}` is no pattern")
+        return ScopedLayout(layout, patterns.match if layout.files else None)
 
     def excludes(self, path: str, is_folder: bool = False) -> bool:
         return bool(self._excluded.match(path, is_folder) or self._excluded_by_flag.match(path, is_folder))
@@ -57,6 +65,7 @@ class Projects:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.disk = options.get("disk") or Disk()
+        self.checked_sets: dict[str | None, dict[Hashable, Any]] = {}  # by settings file, for its workspaces
         self._by_folder: dict[str, Project] = {}
         self._only: Project | None = None
         if config := options.get("config"):

@@ -80,6 +80,13 @@ def test_files_match_from_the_folder_of_the_settings(project, files, matched):
     assert [table.path for table in report(".").tables] == [f"shop/{name}" for name in matched]
 
 
+@pytest.mark.parametrize("pattern", ["[z-a].yaml", "!"])
+def test_a_malformed_pattern_in_files_stops_the_run(project, pattern):
+    project.write("embedlint.toml", f"[[layouts]]\n{BASE}files = ['{pattern}']")
+    done = project.run("check", "--skip-unrecognized")
+    assert (done.code, f"`{pattern}` is no pattern" in done.err) == (2, True)
+
+
 def test_json_and_pyproject(project):
     project.write("pyproject.toml", f"[[tool.embedlint.layouts]]\n{BASE}")
     assert sizes(read(project, "", '{"inputs": {"a": {"buckets": 10, "width": 4}}}', "m.json")) == [("a", 10, 4)]
