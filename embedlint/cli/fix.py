@@ -27,10 +27,12 @@ def fix(paths: list[str], options: Options, args: Namespace, show: Callable[[Res
         unsaved: Options = {**options, "disk": files_now, "write_baseline": False, "prune_baseline": False}
         return check(paths, **unsaved)
 
-    rewrites, count, off_limits = fixing.settle(trial, paths, disk) if args.diff or args.unsafe_fixes else ({}, 0, [])
-    shared.complain("note", (f"{path} lies outside the named paths; name it to fix it." for path in off_limits))
-    if args.diff:
-        return _preview(rewrites, trial(disk), args)
+    rewrites: dict[str, fixing.Rewrite] = {}
+    if args.diff or args.unsafe_fixes:
+        rewrites, count, off_limits, unfixed = fixing.settle(trial, paths, disk)
+        shared.complain("note", (f"{path} lies outside the named paths; name it to fix it." for path in off_limits))
+        if args.diff:
+            return _preview(rewrites, unfixed, args)
     if disk.buffers:
         return _print_fixed(paths[0], rewrites, disk, trial)
     fixing.write(rewrites)

@@ -22,6 +22,7 @@ class Settled(NamedTuple):
     rewrites: dict[str, Rewrite]
     fixes: int
     off_limits: list[str]  # files with fixes that lie outside the named paths
+    unfixed: Result  # of the files as they were
 
 
 def settle(check: Callable[[Disk], Result], paths: list[str], disk: Disk) -> Settled:
@@ -29,18 +30,18 @@ def settle(check: Callable[[Disk], Result], paths: list[str], disk: Disk) -> Set
     named = {os.path.realpath(path) for path in paths}
     rewrites: dict[str, Rewrite] = {}
     applied = 0
+    unfixed = check(disk)
     for _ in range(_MAX_PASSES):
         current = Disk({**disk.buffers, **{path: rewrite.new for path, rewrite in rewrites.items()}})
-        offered = _compatible_fixes(check(current).findings)
+        offered = _compatible_fixes((check(current) if rewrites else unfixed).findings)
         touched = {edit.location.path for fix in offered for edit in fix.edits}
         outside = {path for path in touched if not _is_within(path, named)}
         fixes = [fix for fix in offered if not any(edit.location.path in outside for edit in fix.edits)]
         # A width is judged on the right rows. Both may be safe alone and yet, multiplied, break the budget.
         fixes = [fix for fix in fixes if fix.key == "rows"] or fixes
         if not fixes:
-            return Settled(
-                {path: each for path, each in rewrites.items() if each.new != each.old}, applied, sorted(outside)
-            )
+            changed = {path: each for path, each in rewrites.items() if each.new != each.old}
+            return Settled(changed, applied, sorted(outside), unfixed)
         applied += len(fixes)
         by_path: dict[str, list[Edit]] = {}
         for edit in (edit for fix in fixes for edit in fix.edits):
