@@ -37,9 +37,8 @@ class Source:
 
     def position(self, offset: int) -> tuple[int, int]:
         """Line and column, both from 1."""
-        starts = self.line_starts
-        line = bisect_right(starts, offset)
-        return line, offset - starts[line - 1] + 1
+        line = self.line_of(offset)
+        return line, offset - self.line_starts[line - 1] + 1
 
 
 class Span:

@@ -95,8 +95,6 @@ def _edits(values: list[Value[int] | None], new: int) -> tuple[Edit, ...]:
                 return ()
             uses.append(value.span)
             grows &= new > value.value
-    if len(uses) == 1 and not uses[0].origin and uses[0].users == 1:
-        return (_edit(uses[0], new),)
     by_literal = Counter(_place(use.origin or use) for use in uses)
     by_use = Counter(map(_place, uses))
     spans = {}

@@ -31,7 +31,7 @@ class Template:
         self._slots: list[tuple[Evaluator, Callable[[Any], str]]] = []
         self._layout, end = "", 0
         for slot in _SLOT.finditer(text):
-            self._layout += _literal(text[end : slot.start()]) + ("%s" if slot[1] else slot[0][0])
+            self._layout += _literal(text[end : slot.start()]) + ("{}" if slot[1] else slot[0])
             end = slot.end()
             if slot[2] and slot[2] not in FORMATS:
                 raise BadExpression(f"`{slot[2]}` is not a format. {did_you_mean(slot[2], FORMATS)}")
@@ -52,10 +52,10 @@ class Template:
             if piece is None:
                 return None
             pieces.append(piece)
-        return self._layout % tuple(pieces)
+        return self._layout.format(*pieces)
 
 
 def _literal(text: str) -> str:
     if "{" in text or "}" in text:
         raise BadExpression("A brace has no partner. Write {{ or }} for a brace of your own.")
-    return text.replace("%", "%%")
+    return text

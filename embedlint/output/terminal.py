@@ -39,7 +39,7 @@ class Terminal(NamedTuple):
 
         margins = {"initial_indent": " " * taken, "subsequent_indent": " " * indent}
         filled = fill(text, min(self.width, 100), break_on_hyphens=False, break_long_words=False, **margins)  # type: ignore[arg-type]
-        return re.sub(r"(\n *:):", r"\1\\:", filled[taken:])  # as `escape` does for the first line
+        return "\n".join(map(escape, filled[taken:].split("\n")))  # any word may now start a line
 
 
 def escape(text: str) -> str:

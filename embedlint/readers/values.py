@@ -1,6 +1,5 @@
 """Values from other frameworks' files. What we cannot make out is unknown, not an error: they may accept it."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
@@ -12,7 +11,7 @@ from embedlint.units import parse_count
 
 T = TypeVar("T")
 # The names of a vector quantiser's parts.
-CODEBOOK = re.compile(r"(?i)vq(?!a)|rq.?vae|vector.?quant|quantizer|codebook|commit(?:ment|.?loss|.?cost|.?weight)")
+CODEBOOK = r"(?i)vq(?!a)|rq.?vae|vector.?quant|quantizer|codebook|commit(?:ment|.?loss|.?cost|.?weight)"
 _FLAGS = dict.fromkeys(("true", "t", "yes", "on", "1"), True) | dict.fromkeys(("false", "f", "no", "off", "0"), False)
 
 

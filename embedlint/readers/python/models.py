@@ -90,7 +90,7 @@ def _give_roles(declarations: list[Declaration], text: str) -> None:
             table.role = "linear"
         elif built.constructor.kind == catalog.LAYER and table.features[0].pooling.value == "none":
             is_hidden_size = not _HIDDEN_SIZES.isdisjoint(map(last_name, built["d"].trail))
-            is_codebook = CODEBOOK.search(f"{built.place.owner.name} {table.name}")  # its d is the network's, too
+            is_codebook = re.search(CODEBOOK, f"{built.place.owner.name} {table.name}")  # its d is the network's, too
             if is_codebook or is_transformer(built.place.owner.node) or (is_hidden_size and file_has_transformer()):
                 table.role = "backbone"
 

@@ -1,6 +1,7 @@
 """Which mappings declare a table. The same two keys also size codebooks, and stand in schemas and manuals."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from embedlint.readers.records.calls import ARGUMENT_KEYS, SIZES, Call, Kind
@@ -39,7 +40,7 @@ def is_codebook(place: Place, call: Call) -> bool:
     if call.kind is Kind.NO_CLASS:
         words += [os.path.basename(place.node.source.path), *(outer.step for outer in place.above())]
         words += [text(find(outer.node, key)) or "" for outer in place.above() for key in _NAMING_KEYS]
-    return CODEBOOK.search(" ".join(words)) is not None
+    return re.search(CODEBOOK, " ".join(words)) is not None
 
 
 def _containers_in(place: Place) -> list[Place]:
