@@ -33,7 +33,7 @@ def run(bench: Bench) -> Iterator[Row]:
             yield Row(case, times[name].seconds, f"check, {label}", times["check"].seconds)
         hooks = {name: ["pre-commit", "run", name, "--all-files"] for name in ("embedlint", "yamllint")}
         ours, theirs = bench.time(hooks, runs, folder).values()
-        yield Row(f"the hook, {label}", ours.seconds, "yamllint's hook", theirs.seconds)
+        yield Row(f"the hook, {label}", ours.seconds, "yamllint's hook", theirs.seconds, 1)
 
 
 def _repository(bench: Bench, files: int) -> Path:
