@@ -6,7 +6,6 @@ import lzma
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import IO, Any
@@ -14,7 +13,7 @@ from typing import IO, Any
 import duckdb
 
 from embedlint.core.errors import EmbedlintError
-from embedlint.evidence.data.duck_files import lines_of
+from embedlint.evidence.data.duck_files import LONGEST_LINE, lines_of
 from embedlint.evidence.data.engine import Row
 from embedlint.evidence.data.files import compression
 
@@ -51,7 +50,11 @@ def has_odd_lines(fetch: _Fetch, path: str, encoding: str, head: int | None = No
 def rewritten(path: str, encoding: str, scratch: Path, skip: int = 0) -> str:
     """A copy with one kind of line end, without its first `skip` lines. Lines of spaces become empty."""
     with _copying(path, scratch, "t", encoding=encoding) as (text, copy):
-        copy.writelines(line if line.strip(" \n") else "\n" for line in islice(text, skip, None))
+        for number, line in enumerate(text, 1):
+            if len(line.encode()) > LONGEST_LINE:
+                raise EmbedlintError(f"{path}: line {number} is longer than 2 MB; save such rows as Parquet")
+            if number > skip:
+                copy.write(line if line.strip(" \n") else "\n")
     return copy.name
 
 

@@ -1,24 +1,23 @@
 """Finds how a CSV or TSV file is written, from its first lines. DuckDB then reads it strictly, with those options.
 
 DuckDB's own sniffer is asked only about quotes. Left to choose the rest, it makes a ragged file fit by skipping rows
-or by reading each line as one value, and it takes a lone column of `a|b|c` for three.
+or by reading each line as one value, and it takes a title for the header and a lone column of `a|b|c` for three.
 """
 
 import csv
 import re
-from collections import Counter
 from dataclasses import dataclass
+from statistics import multimode
 
 import duckdb
 
 from embedlint.core.errors import EmbedlintError
-from embedlint.evidence.data.duck_files import file_name, lines_of
+from embedlint.evidence.data.duck_files import LONGEST_LINE, file_name, lines_of
 from embedlint.evidence.data.files import Dataset
 
 HEAD_LINES = 200
 SNIFFED_LINES = 2048
 MOST_TITLES = 20
-LONGEST_LINE = 2_000_000  # DuckDB's own limit
 DELIMITERS = ("\t", "::", ",", ";", "|")  # where several fit equally well, the first wins
 NUMBERS = re.compile(r"[\[({\s+-]*\d[\d\s.,|;\])}+-]*")
 HEX = re.compile(r"(?i)0x[0-9a-f]+|[0-9a-f][0-9a-f-]{2,}")
@@ -107,8 +106,7 @@ def _quoting(connection: duckdb.DuckDBPyConnection, path: str, encoding: str, de
 
 def _count_titles(records: list[Record]) -> int:
     """The leading lines that are blank, or that stop short of the table's width and stand above a header."""
-    lengths = Counter(len(record) for record in records if record)
-    usual = max(lengths, key=lambda length: (lengths[length], length))
+    usual = max(multimode(len(record) for record in records if record))
     width = max(_filled_width(record) for record in records if len(record) == usual)
     if not any(map(_has_number, records)):  # nothing tells a header from a row, so only a lone cell is a title
         width = min(width, 2)

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from embedlint.core.errors import EmbedlintError
+from embedlint.evidence.data.bad_rows import find_bad_row
 from embedlint.evidence.data.copies import unpacked, with_plain_lines
 from embedlint.evidence.data.dialect import Dialect, find_dialects
-from embedlint.evidence.data.duck_files import connect, explain, file_list
+from embedlint.evidence.data.duck_files import connect, explain, file_list, lines_of
 from embedlint.evidence.data.engine import Engine, EngineOptions, Field, Kind, Row, quoted
 from embedlint.evidence.data.files import DataFormat, Dataset, is_url
 
@@ -117,9 +118,26 @@ class DuckDB:
             path: with_plain_lines(self.fetch, copy, dataset.encoding, self._scratch) for path, copy in copies.items()
         }
         dialects = find_dialects(self._connection, dataset, copies, notes)
+        for dialect, paths in dialects.items():
+            for path in paths:
+                self._check_rows(path, copies[path], dialect, dataset)
         return " UNION ALL BY NAME ".join(
             _scan_delimited([copies[path] for path in paths], dialect, dataset) for dialect, paths in dialects.items()
         )
+
+    def _check_rows(self, path: str, copy: str, dialect: Dialect, dataset: Dataset) -> None:
+        """Checks that every line is read. If a bad row starts the last 8 MB block, DuckDB drops it all in silence."""
+        lines = f"{lines_of(copy, dataset.encoding)} OFFSET {dialect.titles}"
+        rows = _scan_delimited([copy], dialect, dataset)
+        count = "COUNT(*)" if len(dialect.names) > 1 else "COUNT(#1)"  # in a lone column, a blank line is a row
+        line_ends = r"SUM(len(regexp_extract_all(concat_ws(',', *COLUMNS(*)), '[\r\n]+')))"  # within quoted values
+        expected = self.fetch(f"SELECT COUNT(line) - {int(dialect.header)} FROM ({lines})")
+        with suppress(duckdb.InvalidInputException):
+            if any(self.fetch(f"SELECT {read} {rows}") == expected for read in (count, f"{count} + {line_ends}")):
+                return
+        text = (line or "" for (line,) in iter(self._connection.execute(lines).fetchone, None))
+        if fault := find_bad_row(text, dialect):
+            raise EmbedlintError(f"{path}: {fault}")
 
     def _scan_json(self, files: str) -> str:
         """Types come from every row, once: a sample would round a late 1.5 and miss a late key."""

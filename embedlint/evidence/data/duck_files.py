@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,10 +11,7 @@ from embedlint.evidence.data.engine import quoted
 
 # DuckDB's limit covers its buffers. Python, the readers and the allocator need the rest.
 BUFFER_SHARE = 0.6
-_TEXT_ADVICE = (
-    "If the file is text, check that it is UTF-8 (a CSV file may instead be named with --encoding utf-16 or latin-1), "
-    "and that each quote is closed"
-)
+LONGEST_LINE = 2_000_000  # DuckDB's own limit, in bytes
 
 
 def connect(scratch: Path, memory_limit: int | None = None) -> duckdb.DuckDBPyConnection:
@@ -53,15 +49,9 @@ def lines_of(path: str, encoding: str) -> str:
 
 
 def explain(error: duckdb.Error) -> str:
-    """DuckDB's account of the cause, with advice that goes by the kind of error and never by its wording."""
-    cause = _without_advice(str(error))
+    """What to tell the user. It goes by the class of the error, since DuckDB's wording may change."""
     if isinstance(error, duckdb.OutOfMemoryException):
-        return f"out of memory or of temporary space; raise --memory-limit, or set TMPDIR to a larger disk ({cause})"
-    return f"{cause}. {_TEXT_ADVICE}" if isinstance(error, duckdb.InvalidInputException) else cause
-
-
-def _without_advice(text: str) -> str:
-    """An error's file and cause on one line. The rest of it suggests options that `profile` does not have."""
-    cause = re.split(r"\n\s*(?:Possible |The search space|LINE \d|Try |file = )", text)[0].split("Error: ", 1)[-1]
-    files = re.findall(r"(?m)^\s*file = (.*)$", text)[:1]
-    return ": ".join([*files, "; ".join(line.strip().rstrip(".") for line in cause.splitlines() if line.strip())])
+        return "out of memory or of temporary space; raise --memory-limit, or set TMPDIR to a larger disk"
+    cause = " ".join(str(error).split())
+    advice = "if the file is text, save it as UTF-8, or name a CSV file's encoding with --encoding"
+    return f"{cause} ({advice})" if isinstance(error, duckdb.InvalidInputException) else cause

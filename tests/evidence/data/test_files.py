@@ -91,6 +91,7 @@ def test_what_is_passed_over_is_told(write, measure, notes):
         ("u,i\n'a,1\nb',2\nc,3\n", ["u", "i"], 3),
         ('u\tt\n1\t"Heat" x\n2\t"b\n', ["u", "t"], 2),
         ('u,t\n1,"a\nb"\n2,c\n', ["u", "t"], 2),
+        ('u,t\n1,"a\n\nb"  \n2,"\nc"\n', ["u", "t"], 2),
         (",u,U\n0,1,2\n", ["column0", "u", "U_2"], 1),
     ],
 )
@@ -102,13 +103,18 @@ def test_no_row_is_lost_to_the_sniffer(write, measure, text, names, rows):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", "u,i\n1,2\n3,4,5\n6,7\n", "Line: 3.*Columns: 2 Found: 3"),
-        ("a.csv", "u,i\n1,2\r\n3,4,5\n6,7\n", "a.csv.*Line: 3.*Columns: 2 Found: 3"),
-        ("a.tsv", "Clicks\nu\ti\n1\t2\n3\t4\nSource: us\n", "Line: 5"),
-        ("a.csv", "u,i\n1,2\n3\n6,7\n", "Line: 3.*Columns: 2 Found: 1"),
-        ("a.csv", "u,i\n1,2\n3,4\n6,7,8\n9,9,9\n", "Line: 4"),
-        ("a.csv", "u,i\n" + "1,2\n" * 50_000 + "3\n", "Line: 50002"),
-        ("a.csv", 'u,i\n1,"2\n3,4\n', "quote"),
+        ("a.csv", "u,i\n1,2\n3,4,5\n6,7\n", "line 3 has 3 values, but the table has 2 columns"),
+        ("a.csv", "u,i\n1,2\r\n3,4,5\n6,7\n", "a.csv: line 3 has 3 values, but the table has 2 columns"),
+        ("a.tsv", "Clicks\nu\ti\n1\t2\n3\t4\nSource: us\n", "line 5 has"),
+        ("a.csv", "u,i\n1,2\n3\n6,7\n", "line 3 has 1 value, but the table has 2 columns"),
+        ("a.csv", "u,i\n1,2\n3,4\n6,7,8\n9,9,9\n", "line 4 has"),
+        ("a.csv", "u,i\n" + "1,2\n" * 50_000 + "3\n", "line 50002 has"),
+        ("a.csv", 'u,i\n1,"2\n3,4\n', "line 2 has a quote that is not closed"),
+        ("a.csv", 'u,i\n1,"a\nb"\n\n2, "c,d" \n3,4,\n5\n', "line 7 has 1 value"),
+        ("a.csv", 'u,t\n1,"a \\"b\\", c"\n2,d\n3\n', "line 4 has 1 value"),
+        ("a.dat", "1::2\n3::4\n5::6::7\n8::9\n", "line 3 has 3 values"),
+        ("a.csv", "u,i\n1," + "é" * 1_000_000 + "\n", "line 2 is longer than 2 MB"),
+        ("a.csv", CLEAN.encode("utf-16-le"), "--encoding"),
         ("a.csv", "u,i\nä,1\n".encode("latin-1"), "--encoding"),
         ("a.csv", CLEAN.encode("utf-16"), "--encoding"),
         ("a.csv", "", "empty"),
@@ -125,6 +131,19 @@ def test_no_row_is_lost_to_the_sniffer(write, measure, text, names, rows):
 def test_bad_input_names_its_cause(write, measure, name, content, cause):
     with pytest.raises(EmbedlintError, match=cause):
         measure(write(name, content))
+
+
+def test_a_bad_row_is_placed_in_the_users_file_and_not_in_a_copy(write, measure):
+    bad = write("b.csv.xz", lzma.compress(f"{CLEAN}7\r\n".encode()))
+    with pytest.raises(EmbedlintError) as refusal:
+        measure(write("a.csv", CLEAN), bad)
+    assert str(refusal.value).startswith(f"{bad}: line 6 has 1 value")
+
+
+def test_a_bad_row_where_duckdb_would_split_the_file_is_refused(write, measure):
+    row = "1," + "2" * 97 + "\n"
+    with pytest.raises(EmbedlintError, match="line 80002 has 1 value"):
+        measure(write("a.csv", "u,i\n" + row * 80_000 + "3\n" + row * 10))
 
 
 def test_other_encodings_are_read_when_named(write, measure, clean):
