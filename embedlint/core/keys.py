@@ -23,4 +23,5 @@ def key_of(value: Value[Any]) -> str | None:
 def _text_before(span: Span) -> str:
     in_cell = span.source.cells and span.source.cells.locate(span.start)
     text, end = (in_cell.code.text, in_cell.offset) if in_cell else (span.source.text, span.start)
-    return text[max(end - _LOOK_BACK, 0) : end]
+    before = text[max(end - _LOOK_BACK, 0) : end]
+    return before[before.rstrip().rfind("\n") + 1 :]  # a key is on the last line that has any text

@@ -24,7 +24,7 @@ from embedlint.engine.facts.base import Facts, Kind, facts_of
 NUMBER, FLAG, TEXT = "number", "flag", "text"
 MAX_LENGTH, MAX_NODES, MAX_DEPTH, MAX_POWER_BITS = 1000, 500, 30, 1024
 Evaluator = Callable[[Facts, Mapping[str, float]], Any]
-Selector = Callable[[list[Facts], Mapping[str, float]], list[Facts]]
+Selector = Callable[[list[Facts], Mapping[str, float]], list[tuple[Facts, int]]]
 _EVALUATE = """
 def compiled(facts, options):
     try: return {}
@@ -33,12 +33,13 @@ def compiled(facts, options):
 _SELECT = """
 def compiled(subjects, options):
     chosen = []
-    for facts in subjects:
-        try:
-            if {}: chosen.append(facts)
-        except Overflow: pass
+    for facts in subjects:{}
     return chosen
 """
+_SELECT_IF = """
+        try:
+            if {condition}: chosen.append((facts, {index})); continue
+        except Overflow: pass"""
 
 
 class RuleFunction(NamedTuple):
@@ -106,33 +107,31 @@ class _Code(NamedTuple):
 
 def compile_expression(text: str, known_names: KnownNames, *kinds: str) -> tuple[Evaluator, str]:
     """The evaluator, which gives None for unknown, and its kind, which is one of `kinds`. Raises BadExpression."""
-    plain, symbolic_form, kind = _both_forms(_EVALUATE, text, known_names, kinds)
-    return lambda facts, options: (symbolic_form() if facts.context.symbolic else plain)(facts, options), kind
-
-
-def compile_condition(text: str, known_names: KnownNames) -> Selector:
-    """Picks those of one model's subjects of which a condition is true. Raises BadExpression."""
-    plain, symbolic_form, _ = _both_forms(_SELECT, text, known_names, (FLAG,))
-
-    def select(subjects: list[Facts], options: Mapping[str, float]) -> list[Facts]:
-        form: Selector = symbolic_form() if subjects and subjects[0].context.symbolic else plain
-        return form(subjects, options)
-
-    return select
-
-
-def _both_forms(
-    function: str, text: str, known_names: KnownNames, kinds: tuple[str, ...]
-) -> tuple[Any, Callable[[], Any], str]:
-    """The function for plain numbers, a way to get the one for symbolic sizes, and the kind of their result."""
     tree = _parse(text)
     code = _Translator(known_names).translate(tree, *kinds)
+    plain = _define(_EVALUATE.format(code.text))
 
     @cache
     def symbolic_form() -> Any:
-        return _define(function.format(_Translator(known_names, with_sizes=True).translate(tree).text))
+        return _define(_EVALUATE.format(_Translator(known_names, with_sizes=True).translate(tree).text))
 
-    return _define(function.format(code.text)), symbolic_form, str(code.kind)
+    return lambda facts, options: (symbolic_form() if facts.context.symbolic else plain)(facts, options), str(code.kind)
+
+
+def compile_conditions(texts: list[str], known_names: KnownNames) -> Selector:
+    """Picks those of one model's subjects of which a condition is true, each with the index of the first that is.
+
+    Raises BadExpression when it is first used.
+    """
+
+    @cache
+    def form(with_sizes: bool) -> Selector:
+        conditions = (_Translator(known_names, with_sizes).condition(_parse(text)) for text in texts)
+        tests = (_SELECT_IF.format(condition=condition, index=index) for index, condition in enumerate(conditions))
+        selector: Selector = _define(_SELECT.format("".join(tests)))
+        return selector
+
+    return lambda subjects, options: form(subjects[0].context.symbolic)(subjects, options) if subjects else []
 
 
 @cache
@@ -158,6 +157,13 @@ class _Translator:
         self.known_names = known_names
         self.with_sizes = with_sizes
         self.nodes = self.depth = self.temporaries = 0
+
+    def condition(self, node: ast.expr) -> str:
+        """Code that only tells true from the rest. An `and` can then stop at an unknown, as most conditions do."""
+        if isinstance(node, ast.BoolOp):
+            joint = " or " if isinstance(node.op, ast.Or) else " and "
+            return f"({joint.join(map(self.condition, node.values))})"
+        return self.translate(node, FLAG).text
 
     def translate(self, node: ast.expr, *kinds: Kind) -> _Code:
         self.nodes += 1

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple
 
 from embedlint.core.model import Model, Value
 from embedlint.core.source import Problem
 from embedlint.core.spelling import did_you_mean
 from embedlint.engine.facts import SCOPES, Context, Facts
-from embedlint.engine.rules import CompiledCase, Rule, option_name
+from embedlint.engine.rules import CaseGroup, CompiledCase, Rule, option_name
 from embedlint.spec.located import duplicate_keys, locate, validate_tree
 from embedlint.spec.scalars import SEVERITIES
 from embedlint.syntax.tree import Scalar, is_unknown
@@ -33,22 +32,14 @@ class Check(NamedTuple):
     """One rule's cases of one scope."""
 
     rule: Rule
-    cases: list[CompiledCase]
+    group: CaseGroup
     options: Mapping[str, float]
 
     def fired(self, subjects: list[Facts]) -> list[tuple[Facts, CompiledCase]]:
-        """Each subject of which a case is true, with the first such case."""
-        guard = self.cases[0].guard
-        waiting = guard(subjects, self.options) if guard else subjects
-        fired: list[tuple[Facts, CompiledCase]] = []
-        for case in self.cases:
-            if waiting and (hits := case.select(waiting, self.options)):
-                fired += [(facts, case) for facts in hits]
-                waiting = list(filterfalse(set(hits).__contains__, waiting))
-        return fired
+        return self.group.fired(subjects, self.options)
 
     def holds(self, case: CompiledCase, facts: Facts) -> bool:
-        return bool(case.select(case.guard([facts], self.options) if case.guard else [facts], self.options))
+        return bool((not case.guard or case.guard(facts, self.options)) and case.condition(facts, self.options))
 
 
 @dataclass(eq=False, repr=False)
@@ -66,9 +57,9 @@ class Policy:
         """The checks of each scope. Unselected rules are included, since verdicts and fixes depend on them."""
         return {
             scope: [
-                Check(rule, cases, {**rule.options, **self.options.get(rule.name, {})})
+                Check(rule, group, {**rule.options, **self.options.get(rule.name, {})})
                 for rule in self.rules.values()
-                if (cases := [case for case in rule.cases if case.scope == scope])
+                if (group := rule.cases_by_scope.get(scope))
             ]
             for scope in SCOPES
         }
@@ -76,7 +67,7 @@ class Policy:
     @cached_property
     def error_checks(self) -> dict[str, list[Check]]:
         def can_err(check: Check) -> bool:
-            return any(self.severities.get(check.rule.name, case.severity) == "error" for case in check.cases)
+            return any(self.severities.get(check.rule.name, case.severity) == "error" for case in check.group.cases)
 
         return {scope: list(filter(can_err, checks)) for scope, checks in self.checks.items()}
 

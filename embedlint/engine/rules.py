@@ -15,8 +15,7 @@ from embedlint.engine.expressions import (
     BadExpression,
     Evaluator,
     KnownNames,
-    Selector,
-    compile_condition,
+    compile_conditions,
     compile_expression,
 )
 from embedlint.engine.facts import SCOPES, Facts
@@ -56,18 +55,17 @@ class CompiledCase:
         self.spec = rule.spec.cases[index]
         self.scope: str = self.spec.scope or rule.spec.scope
         self.severity: str = self.spec.severity or rule.spec.severity
+        self.when = "true" if self.spec.when is None else self.spec.when
         self._path: Path = ("cases", index)
         self.known_names = rule.known_names(self.scope)
 
     @cached_property
-    def select(self) -> Selector:
-        when = "true" if self.spec.when is None else self.spec.when
-        return self._at((*self._path, "when"), lambda: compile_condition(when, self.known_names))
+    def condition(self) -> Evaluator:
+        return self._expression(self.when, FLAG, *self._path, "when")
 
     @cached_property
-    def guard(self) -> Selector | None:
-        when = self.rule.spec.when
-        return None if when is None else self._at(("when",), lambda: compile_condition(when, self.known_names))
+    def guard(self) -> Evaluator | None:
+        return self._optional(self.rule.spec.when, FLAG, "when")
 
     @cached_property
     def output(self) -> CaseOutput:
@@ -130,6 +128,22 @@ class CompiledCase:
             raise self.rule.mistake(path, str(error)) from None
 
 
+class CaseGroup:
+    """A rule's cases of one scope, compiled into one pass over the subjects."""
+
+    def __init__(self, cases: list[CompiledCase]) -> None:
+        self.cases = cases
+        guard, known_names = cases[0].rule.spec.when, cases[0].known_names
+        self._guard = None if guard is None else compile_conditions([guard], known_names)
+        self._select = compile_conditions([case.when for case in cases], known_names)
+
+    def fired(self, subjects: list[Facts], options: Mapping[str, float]) -> list[tuple[Facts, CompiledCase]]:
+        """Each subject of which a case is true, with the first such case."""
+        if self._guard:
+            subjects = [facts for facts, _ in self._guard(subjects, options)]
+        return [(facts, self.cases[index]) for facts, index in self._select(subjects, options)]
+
+
 class RuleExample(NamedTuple):
     text: str
     file: str = "example.yaml"  # its name decides how the text is read
@@ -151,6 +165,11 @@ class Rule:
     @cached_property
     def cases(self) -> list[CompiledCase]:
         return [CompiledCase(self, index) for index in range(len(self.spec.cases))]
+
+    @cached_property
+    def cases_by_scope(self) -> dict[str, CaseGroup]:
+        scopes = dict.fromkeys(case.scope for case in self.cases)
+        return {scope: CaseGroup([case for case in self.cases if case.scope == scope]) for scope in scopes}
 
     def examples(self, kind: str) -> list[RuleExample]:
         """`kind` is `failing` or `passing`."""
@@ -174,7 +193,7 @@ class Rule:
             if len(errors) == len(scopes):
                 raise self.mistake(("let", name), errors[0])
         for case in self.cases:
-            _ = case.guard, case.select, case.output
+            _ = case.guard, case.condition, case.output
 
     def place(self, path: Path) -> Span:
         return locate(self._tree, path)

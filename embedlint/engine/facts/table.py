@@ -146,7 +146,7 @@ class TableFacts(Facts):
         counts = [n for feature in self.features if (n := feature.size("n"))]
         if not counts or len(counts) < self.feature_count or self.reserved is None:
             return None
-        return extreme("max", counts) + self.reserved
+        return (counts[0] if len(counts) == 1 else extreme("max", counts)) + self.reserved
 
     def _height(self, feature: FeatureFacts) -> tuple[bool, int]:
         """A key for finding the tallest feature. Symbolic sizes may have no order, so one that must overflow wins."""

@@ -33,6 +33,19 @@ class TieFacts(Facts):
     widest_d: Annotated[int | None, "The largest d."]
     usual: Annotated[TableFacts | None, "If the tables disagree, one with the commonest d."] = None
     odd: Annotated[TableFacts | None, "If the tables disagree, one with another d."] = None
+    pretrained: Annotated[bool, "Whether any table's weights, and so the width, come from elsewhere."] = False
+    narrowing: Annotated[
+        NarrowingFacts | None,
+        "What `embedlint narrow` measured of these tables. Of several measurements, the one that needs most width.",
+    ] = None
+    next_layer: Annotated[
+        NextLayerFacts | None,
+        "The first place in Python code where a table's vectors meet a layer or a table of another width.",
+    ] = None
+    refusal: Annotated[
+        RefusalFacts | None,
+        "The first optimizer in Python code that is given one of the tables, and rejects its gradients.",
+    ] = None
 
     def __init__(self, members: list[TableFacts]) -> None:
         self.members = members
@@ -47,6 +60,20 @@ class TieFacts(Facts):
             self._combine(members)
         self.headroom = self.neediest.headroom if self.min_d and self.d else None
         self.declared = self.declared_table = self.neediest.declared
+        for member in members:
+            self._add_optional_facts(member)
+
+    def _add_optional_facts(self, member: TableFacts) -> None:
+        table = member.declared
+        if table.pretrained:
+            self.pretrained = True
+        if table.next_layer and not self.next_layer:
+            self.next_layer = NextLayerFacts(table.next_layer, member)
+        if table.refusal and not self.refusal:
+            self.refusal = RefusalFacts(table.refusal, member)
+        if table.narrowing:
+            measured = filter(None, [self.narrowing, NarrowingFacts(table.narrowing, self)])
+            self.narrowing = max(measured, key=lambda facts: (facts.d, facts.tables))
 
     def _combine(self, members: list[TableFacts]) -> None:
         members = sorted(members, key=lambda member: member.name)  # so that the file's order decides nothing
@@ -90,30 +117,9 @@ class TieFacts(Facts):
         return self.neediest.neediest
 
     @property
-    def pretrained(self) -> bool:
-        """Whether any table's weights, and so the width, come from elsewhere."""
-        return any(member.pretrained for member in self.members)
-
-    @property
     def native(self) -> bool:
         """Whether the tables are in the native format."""
         return self.context.model.native
-
-    @property
-    def narrowing(self) -> NarrowingFacts | None:
-        """What `embedlint narrow` measured of these tables. Of several measurements, the one that needs most width."""
-        measured = [NarrowingFacts(curve, self) for member in self.members if (curve := member.declared.narrowing)]
-        return max(measured, key=lambda facts: (facts.d, facts.tables)) if measured else None
-
-    @cached_property
-    def next_layer(self) -> NextLayerFacts | None:
-        """The first place in Python code where a table's vectors meet a layer or a table of another width."""
-        return next((NextLayerFacts(met, each) for each in self.members if (met := each.declared.next_layer)), None)
-
-    @cached_property
-    def refusal(self) -> RefusalFacts | None:
-        """The first optimizer in Python code that is given one of the tables, and rejects its gradients."""
-        return next((RefusalFacts(found, each) for each in self.members if (found := each.declared.refusal)), None)
 
     @property
     def lacks_rows(self) -> bool:
