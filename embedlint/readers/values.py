@@ -22,8 +22,8 @@ def located(value: T | None, node: Scalar) -> Value[T]:
     Its span is the scalar, whose `origin` is the literal if it is an alias or a reference. A literal in another file
     is the span itself, since that is the file to change.
     """
-    literal = node.origin if isinstance(node.origin, Scalar) else node
-    computed = isinstance(literal, Computed)
+    literal = node.origin if node.origin and isinstance(node.origin, Scalar) else node
+    computed = type(literal) is Computed
     if literal.source is node.source:
         return Value(value, node, None, computed, literal.readers)
     return Value(value, literal, None, computed, literal.readers, via=(node,))

@@ -6,6 +6,7 @@ They are built from libyaml's events, since composing can overflow the C stack a
 import json
 import re
 from collections import Counter
+from itertools import islice
 from typing import Any, NamedTuple
 
 import yaml
@@ -25,6 +26,7 @@ from embedlint.syntax.tree import (
 )
 
 _STANDARD_TAGS = {"!"} | {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
+_EVENTS_BETWEEN_CHECKS = 1024
 _STRING_TAG = "tag:yaml.org,2002:str"
 _PROPERTIES = r"(?:[&!][^\s,\]}]*(?:\s+#.*)*\s*)*"
 # What JSON allows in a string and libyaml does not. Each is swapped for as many harmless characters.
@@ -70,7 +72,7 @@ class _TreeBuilder:
         self.anchors: dict[str, _Anchored | None] = {}  # None while its container is open
         self.aliased: dict[Node, Node] = {}
         self.items: list[Node] = []  # of the innermost open container, or else the documents
-        self.size = 0  # the nodes so far, with aliases expanded
+        self.size = 0  # the nodes so far, with aliases expanded, less one for each of `items`
         self.deepest = 0  # the deepest level so far in the innermost open container
         # For each open container, its opening event, and the three values above as they were before it.
         self.stack: list[tuple[Any, list[Node], int, int]] = []
@@ -84,26 +86,30 @@ class _TreeBuilder:
             yaml.AliasEvent: self._alias,
             yaml.DocumentEndEvent: self._end_document,
         }
-        for event in iter(parser.get_event, None):
-            kind = type(event)
-            if kind is not yaml.ScalarEvent:
-                if handler := handlers.get(kind):
-                    handler(event)
-            elif event.anchor or event.tag or self.unmask:
-                self.size += 1
-                self.items.append(self._unusual_scalar(event))
-            else:
-                self.size += 1
-                start, end = event.start_mark.index, event.end_mark.index
-                self.items.append(Scalar(self.source, start, end, event.value, event.style != ""))
-            if self.size > MAX_NODES:
-                limit = f"the limit of {MAX_NODES // 10**6} million nodes"
-                raise PastLimit(self._span(event), f"The file holds more than {limit} once aliases are expanded.")
+        source, unmask, scalar_event = self.source, self.unmask, yaml.ScalarEvent
+        events = iter(parser.get_event, None)
+        while parser.check_event():
+            for event in islice(events, _EVENTS_BETWEEN_CHECKS):
+                if type(event) is not scalar_event:
+                    if handler := handlers.get(type(event)):
+                        handler(event)
+                elif event.anchor or event.tag or unmask:
+                    self.items.append(self._unusual_scalar(event))
+                else:
+                    start, end = event.start_mark.index, event.end_mark.index
+                    self.items.append(Scalar(source, start, end, event.value, event.style != ""))
+            self._limit_size(event)
         return self.items
+
+    def _limit_size(self, event: Any) -> None:
+        if self.size + len(self.items) > MAX_NODES:
+            limit = f"the limit of {MAX_NODES // 10**6} million nodes"
+            raise PastLimit(self._span(event), f"The file holds more than {limit} once aliases are expanded.")
 
     def _open(self, event: Any) -> None:
         self.stack.append((event, self.items, self.size, self.deepest))
-        self.items, self.size, self.deepest = [], self.size + 1, len(self.stack)
+        self.size += len(self.items) + 1
+        self.items, self.deepest = [], len(self.stack)
         if event.anchor:
             self.anchors[event.anchor] = None
         if self.deepest > MAX_DEPTH:
@@ -112,10 +118,13 @@ class _TreeBuilder:
     def _close(self, event: Any) -> None:
         opening, outer_items, outer_size, outer_deepest = self.stack.pop()
         node = self._container(opening, event, self.items)
+        size = self.size + len(self.items) - outer_size - len(outer_items)
         if opening.anchor:
-            self.anchors[opening.anchor] = _Anchored(node, self.size - outer_size, self.deepest - len(self.stack))
+            self.anchors[opening.anchor] = _Anchored(node, size, self.deepest - len(self.stack))
         outer_items.append(node)
-        self.items, self.deepest = outer_items, max(self.deepest, outer_deepest)
+        self.items, self.size = outer_items, outer_size + size - 1
+        if outer_deepest > self.deepest:
+            self.deepest = outer_deepest
 
     def _end_document(self, event: Any) -> None:
         if self.anchors:
@@ -167,7 +176,8 @@ class _TreeBuilder:
         node = used_at(use, anchored.node)
         self.aliased[node] = anchored.node
         self.items.append(node)
-        self.size += anchored.size
+        self.size += anchored.size - 1
+        self._limit_size(event)
         self.deepest = max(self.deepest, len(self.stack) + anchored.height)
         if self.deepest > MAX_DEPTH:
             raise PastLimit(use, TOO_DEEP)

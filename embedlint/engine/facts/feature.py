@@ -131,7 +131,8 @@ class FeatureFacts(Facts):
         lookup = self.lookup = None if self.k is None else self._lookup_of(self.k, table)
         if lookup is None:
             return
-        need, one_id = self._entropies(lookup)
+        buckets = self.declared.bucketized and not (lookup.t or lookup.hashed_rows) and max(lookup.n // lookup.k, 1)
+        need = bound.bucketized_entropy(buckets, lookup.k) if buckets else bound.entropy(lookup)
         self.entropy = self.demand = need.bits
         if self.n is None:
             self.attainable = self.read(_REACHES_EVERY_ROW)
@@ -139,17 +140,10 @@ class FeatureFacts(Facts):
             return
         self.min_d, self.load = bound.floor_width(need, bits), need.bits / bits
         if bits > s:
-            row = bound.entropy(one_id)
+            row = bound.entropy(Lookup(buckets or lookup.n, hashed_rows=lookup.hashed_rows))  # of a single id
             self.min_d = max(self.min_d, bound.floor_width(row, s))
             if row.bits / s > self.load:
                 self.row_decides, self.demand, self.element_bits, self.load = True, row.bits, s, row.bits / s
-
-    def _entropies(self, lookup: Lookup) -> tuple[bound.Entropy, Lookup]:
-        """The entropy of a whole lookup, and the choice of one id among those that its rows must tell apart."""
-        if self.declared.bucketized and not (lookup.t or lookup.hashed_rows):
-            buckets = max(lookup.n // lookup.k, 1)
-            return bound.bucketized_entropy(buckets, lookup.k), Lookup(buckets)
-        return bound.entropy(lookup), Lookup(lookup.n, hashed_rows=lookup.hashed_rows)
 
     def _lookup_of(self, k: int, table: TableFacts) -> Lookup | None:
         n, t, repeats = self.n, self.t, self.repeats

@@ -88,9 +88,10 @@ def _dedented(pair: Pair, section: str, mappings: tuple[Mapping, ...]) -> Proble
 
 def _belongs_in(pair: Pair, section: str, section_body: Node) -> bool:
     """Whether the pair that follows a section was meant to be one of its entries."""
-    name, keys = pair[0].text, written_keys(pair[1])
+    name = pair[0].text
     if section_named(name)[0] or name.startswith(("x-", "_", ".")):
         return False
+    keys = written_keys(pair[1])
     if not marks_section(keys, section, strict=section == "features"):
         return False
     # `encoder: {vocab_size: 9, dim: 4}` may well be another part of a larger config.

@@ -1,7 +1,7 @@
 """The shapes that a section may take, and which entries mark it as ours and not someone else's `features:`."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from embedlint.core.source import Span
 from embedlint.core.spelling import fold
@@ -17,7 +17,8 @@ _PROSE_FIELDS = ("name", "type", "description")
 _LEAST_VOCABULARY = 1000
 
 
-class Member(NamedTuple):
+@dataclass(slots=True, eq=False, repr=False)
+class Member:
     """A feature or table as a section lists it. `name` is None for a list's item that has none."""
 
     name: Scalar | None
@@ -34,8 +35,8 @@ class Member(NamedTuple):
 def members(section: Node, groups: tuple[str, ...] = ()) -> Iterator[Member]:
     """A section's entries, with those of its groups in their place."""
     for member in _listed(section, groups):
-        name, span, body, _ = member
-        if not name or body is span or len(groups) == _MAX_GROUP_DEPTH or not _may_be_group(body):
+        name, body = member.name, member.body
+        if not (_may_be_group(body) and name) or body is member.span or len(groups) == _MAX_GROUP_DEPTH:
             yield member
         elif fold(name.text).removesuffix("features") not in DENSE_TYPES:
             inside = list(members(body, (*groups, name.text)))
@@ -63,14 +64,16 @@ def _list_item(item: Node, groups: tuple[str, ...]) -> Member:
 
 def _may_be_group(body: Node) -> bool:
     """Whether it holds other entries, or at least nothing that makes it an entry itself."""
-    if isinstance(body, Scalar) or body.tag:
-        return False
-    for key, value in body.entries() if isinstance(body, Mapping) else ():
-        if isinstance(value, Scalar) and (known := ALL_KEYS.find(key.text)) and known.field not in _PROSE_FIELDS:
+    if not isinstance(body, Mapping) or body.tag:
+        return isinstance(body, Sequence) and not body.tag
+    pairs = body.entries()
+    for key, value in pairs:
+        if isinstance(value, Scalar):
+            if (known := ALL_KEYS.get(key.text) or ALL_KEYS.find(key.text)) and known.field not in _PROSE_FIELDS:
+                return False
+        elif _is_nested_table(key, value):
             return False
-        if _is_nested_table(key, value):
-            return False
-    return isinstance(body, Sequence) or bool(body.entries())
+    return bool(pairs)
 
 
 def _is_nested_table(key: Scalar, value: Node) -> bool:
