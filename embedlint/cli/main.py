@@ -5,6 +5,8 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from typing import NoReturn
 
@@ -26,6 +28,8 @@ COMMANDS = {
     "server": "run the language server",
 }
 _LONG_RUNNING = {"server", "record", "profile", "inspect", "narrow"}
+# argparse makes a formatter for each argument that is added. One with no width is slow to import what finds it.
+_FORMATTER = partial(argparse.HelpFormatter, width=80)
 
 
 def main() -> NoReturn:
@@ -35,11 +39,14 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    if _LONG_RUNNING.isdisjoint(sys.argv[1:2]):
-        gc.disable()  # a check collects between files by itself
+    if not _LONG_RUNNING.isdisjoint(sys.argv[1:2]):
+        sys.exit(run(sys.argv[1:]))
+    gc.disable()  # a check collects between files by itself
     code = run(sys.argv[1:])
-    gc.freeze()  # or Python would free a large model object by object on its way out
-    sys.exit(code)
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)  # or Python would free a large model object by object on its way out
 
 
 def run(arguments: list[str]) -> int:
@@ -75,8 +82,9 @@ def _dispatch(arguments: list[str]) -> int:
 
         raise EmbedlintError(f"`{first}` is neither a command nor a path. {did_you_mean(first, COMMANDS)}")
     command = import_module(f"embedlint.cli.{name}")
-    parser = argparse.ArgumentParser(f"embedlint {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = argparse.ArgumentParser(f"embedlint {name}", description=COMMANDS[name], allow_abbrev=False, formatter_class=_FORMATTER)
     command.add_arguments(parser)
+    parser.formatter_class = argparse.HelpFormatter
     args, left_over = parser.parse_known_args(arguments)
     if left_over:  # paths on both sides of an option need a second, slower pass
         args = parser.parse_args(arguments) if "--" in arguments else parser.parse_intermixed_args(arguments)

@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    rules = settings_for(Store(options=shared.options_from(args)), ".").policy.rules
+    rules = settings_for(Store(options=shared.options_from(args)), ".").policy.rules | built_in_rules()
     if faults := list(filter(None, (wrong_rule(rules, name) for name in args.names))):
         raise EmbedlintError(*faults)
     chosen = [rules[name] for name in args.names or sorted(rules)]

@@ -25,18 +25,14 @@ NUMBER, FLAG, TEXT = "number", "flag", "text"
 MAX_LENGTH, MAX_NODES, MAX_DEPTH, MAX_POWER_BITS = 1000, 500, 30, 1024
 Evaluator = Callable[[Facts, Mapping[str, float]], Any]
 Selector = Callable[[list[Facts], Mapping[str, float]], list[tuple[Facts, int]]]
-_EVALUATE = """
-def compiled(facts, options):
-    try: return {}
-    except Overflow: return None
-"""
+_OVERFLOW = (ArithmeticError, ValueError)
 _SELECT = """
 def compiled(subjects, options):
     chosen = []
     for facts in subjects:{}
     return chosen
 """
-_SELECT_IF = """
+_CHOOSE = """
         try:
             if {condition}: chosen.append((facts, {index})); continue
         except Overflow: pass"""
@@ -68,7 +64,7 @@ FUNCTIONS = {
 }
 _GLOBALS = {
     "__builtins__": {},
-    "Overflow": (ArithmeticError, ValueError),
+    "Overflow": _OVERFLOW,
     "power": _power,
     "is_size": lambda value: isinstance(value, Size),
     "on_sizes": symbolic.apply,
@@ -109,29 +105,27 @@ def compile_expression(text: str, known_names: KnownNames, *kinds: str) -> tuple
     """The evaluator, which gives None for unknown, and its kind, which is one of `kinds`. Raises BadExpression."""
     tree = _parse(text)
     code = _Translator(known_names).translate(tree, *kinds)
-    plain = _define(_EVALUATE.format(code.text))
+    forms: dict[bool, Evaluator] = {}
 
-    @cache
-    def symbolic_form() -> Any:
-        return _define(_EVALUATE.format(_Translator(known_names, with_sizes=True).translate(tree).text))
+    def evaluate(facts: Facts, options: Mapping[str, float]) -> Any:
+        with_sizes = facts.context.symbolic
+        if with_sizes not in forms:
+            body = _Translator(known_names, with_sizes).translate(tree) if with_sizes else code
+            forms[with_sizes] = _define(f"compiled = lambda facts, options: {body.text}")
+        try:
+            return forms[with_sizes](facts, options)
+        except _OVERFLOW:
+            return None
 
-    return lambda facts, options: (symbolic_form() if facts.context.symbolic else plain)(facts, options), str(code.kind)
+    return evaluate, str(code.kind)
 
 
-def compile_conditions(texts: list[str], known_names: KnownNames) -> Selector:
-    """Picks those of one model's subjects of which a condition is true, each with the index of the first that is.
-
-    Raises BadExpression when it is first used.
-    """
-
-    @cache
-    def form(with_sizes: bool) -> Selector:
-        conditions = (_Translator(known_names, with_sizes).condition(_parse(text)) for text in texts)
-        tests = (_SELECT_IF.format(condition=condition, index=index) for index, condition in enumerate(conditions))
-        selector: Selector = _define(_SELECT.format("".join(tests)))
-        return selector
-
-    return lambda subjects, options: form(subjects[0].context.symbolic)(subjects, options) if subjects else []
+def compile_selector(conditions: list[str], known_names: KnownNames, with_sizes: bool) -> Selector:
+    """Picks the subjects of which a condition is true, each with the index of its first. Raises BadExpression."""
+    codes = (_Translator(known_names, with_sizes).condition(_parse(text)) for text in conditions)
+    tests = (_CHOOSE.format(condition=code, index=index) for index, code in enumerate(codes))
+    selector: Selector = _define(_SELECT.format("".join(tests)))
+    return selector
 
 
 @cache

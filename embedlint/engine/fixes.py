@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from embedlint.core.bound import MAX_N
-from embedlint.core.keys import key_of
 from embedlint.core.model import Table, Value
 from embedlint.core.results import Edit, Fix, Location
 from embedlint.core.source import Span, shown
@@ -17,6 +17,7 @@ from embedlint.syntax.tree import Scalar
 
 # A fix that moves more tables than this goes with the first finding alone, or the output would grow as their square.
 _MAX_REPEATED_EDITS = 64
+_TABLE_FIELDS = attrgetter(*(field.name for field in fields(Table)))
 
 
 class Fixer:
@@ -38,8 +39,7 @@ class Fixer:
         fix = None
         if edits and not self._adds_error(table, moved, key, int(new)):
             subject = shown(table.name) if len(moved) == 1 else table.tie.table_names
-            users_key = key_of(getattr(table.declared, key)) or key
-            fix = Fix(f"Set {users_key} to {int(new)} in {subject}", edits, key)
+            fix = Fix(f"Set {table.written_key(key)} to {int(new)} in {subject}", edits, key)
         self._offered[proposal] = fix
         return fix
 
@@ -82,7 +82,8 @@ class Fixer:
 
 
 def _with(table: Table, key: str, new: int) -> Table:
-    changed = replace(table, twins=tuple(_with(twin, key, new) for twin in table.twins))
+    changed = Table(*_TABLE_FIELDS(table))  # several times quicker than `replace`
+    changed.twins = tuple(_with(twin, key, new) for twin in table.twins)
     setattr(changed, key, Value(new, table.name_span))
     return changed
 

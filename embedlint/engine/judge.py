@@ -29,28 +29,26 @@ def raise_problem(problem: Problem, policy: Policy) -> Iterator[Raised]:
     if policy.reports(rule):
         labels = [Label.of(problem.span, ""), *([Label.of(*problem.related)] if problem.related else [])]
         severity = policy.severities.get(rule.name, rule.spec.severity)
-        finding = _finding(rule, severity, policy, labels, problem.message, problem.help)
-        finding = finding._replace(table=problem.table, feature=problem.feature)
+        finding = _finding(rule, severity, policy, labels, problem.message, problem.help, problem.table, problem.feature)
         yield Raised(finding, [problem.within or problem.span], (problem.table,) if problem.table else ())
 
 
-def _finding(rule: Rule, severity: str, policy: Policy, labels: list[Label], message: str, help: str) -> Finding:
-    return Finding(
-        rule.name,
-        severity,
-        *labels[0].location,
-        message=message,
-        help=help or None,
-        table=None,
-        feature=None,
-        fix=None,
-        labels=tuple(labels),
-        blocks=policy.blocks(severity),
-        required=rule.spec.required,
-        badness=None,
-        home=labels[0].location.path,
-        once_per_place=rule.spec.once_per_place,
-    )
+def _finding(
+    rule: Rule,
+    severity: str,
+    policy: Policy,
+    labels: list[Label],
+    message: str,
+    help: str,
+    table: str | None,
+    feature: str | None,
+    fix: Fix | None = None,
+    badness: float | None = None,
+) -> Finding:
+    place = labels[0].location
+    what = rule.name, severity, *place, message, help or None, table, feature, fix, tuple(labels)
+    blocks, spec = policy.blocks(severity), rule.spec
+    return Finding(*what, blocks, spec.required, badness, home=place.path, once_per_place=spec.once_per_place)
 
 
 class Judge:
@@ -86,9 +84,14 @@ class Judge:
         primary = pointers[0].target
         owners = [facts, *(pointer.target.owner for pointer in pointers)]
         message = f"{output.message.render(facts, options, 'unknown')}{assumption_sentence(assumed)}"
-        finding = _finding(check.rule, severity, self.policy, labels_for(pointers), message, _help(check, case, facts))
         table = primary.owner.declared_table if case.scope != "model" else None
-        finding = finding._replace(
+        finding = _finding(
+            check.rule,
+            severity,
+            self.policy,
+            labels_for(pointers),
+            message,
+            _help(check, case, facts),
             table=table.name if table else None,
             feature=next((owner.declared_feature.name for owner in owners if owner.declared_feature), None),
             fix=None if assumed else self._fix(check, case, stated, _table_of(primary.owner) or _table_of(facts)),
@@ -119,10 +122,11 @@ def _pointers(check: Check, case: CompiledCase, facts: Facts) -> list[Pointer]:
 
 def _help(check: Check, case: CompiledCase, facts: Facts) -> str:
     """A finding's help, one step on each line. A line end in a user's name is escaped, so that it starts no step."""
-    options = check.options
-    templates = (text for when, text in case.output.help if not when or when(facts, options))
-    steps = ((template.render(facts, options), template.is_list) for template in templates)
-    return "\n".join(step if is_list else step.replace("\n", "\\n") for step, is_list in steps if step)
+    options, steps = check.options, []
+    for when, template in case.output.help:
+        if (not when or when(facts, options)) and (step := template.render(facts, options)):
+            steps.append(step if template.is_list else step.replace("\n", "\\n"))
+    return "\n".join(steps)
 
 
 def _tables_concerned(rule: Rule, facts: Facts, owners: list[Facts]) -> tuple[str, ...]:

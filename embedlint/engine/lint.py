@@ -15,6 +15,9 @@ from embedlint.engine.shared_tables import with_other_features
 from embedlint.engine.suppressions import Suppressions
 from embedlint.syntax.comments import UNUSED_VALUES, Directive
 
+# A model this large is usually a run's only one, so it is left to the garbage collector, which then never has to run.
+_MANY_TABLES = 1000
+
 
 def lint(
     models: list[Model],
@@ -61,7 +64,8 @@ def _judge(
     tally = Tally(identity, len(facts.tables), len(unresolved), reports, sized_by_data, model.span.start)
     if detail.savings:
         tally = tally._replace(savings=facts.savings)
-    facts.break_cycles()
+    if len(model.tables) < _MANY_TABLES:
+        facts.break_cycles()
     return groups, tally
 
 

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from embedlint.core.keys import key_of
-from embedlint.core.model import Value
 from embedlint.core.source import Span
 from embedlint.engine.expressions import BadExpression, KnownNames, compile_expression
 from embedlint.engine.facts import Facts
@@ -36,12 +34,10 @@ class FactPath:
             return Target(subject, subject.place("name"))
         return Target(owner, owner.place(self._fact))
 
-    def key(self, facts: Facts) -> str | None:
-        """What the user's file calls the value, or else the fact's own name."""
-        if not (owner := self._owner(facts)):
-            return None
-        value = getattr(owner.declared, self._fact, None)
-        return (isinstance(value, Value) and key_of(value)) or self._fact
+    def key(self, facts: Facts, options: object) -> str | None:
+        """An evaluator of what the user's file calls the value."""
+        owner = self._owner(facts)
+        return owner and owner.written_key(self._fact)
 
     def _owner(self, facts: Facts) -> Facts | None:
         owner: Facts | None = facts

@@ -57,9 +57,9 @@ class Policy:
         """The checks of each scope. Unselected rules are included, since verdicts and fixes depend on them."""
         return {
             scope: [
-                Check(rule, group, {**rule.options, **self.options.get(rule.name, {})})
+                Check(rule, rule.cases_by_scope[scope], {**rule.options, **self.options.get(rule.name, {})})
                 for rule in self.rules.values()
-                if (group := rule.cases_by_scope.get(scope))
+                if scope in rule.cases_by_scope
             ]
             for scope in SCOPES
         }
@@ -112,9 +112,13 @@ class Policy:
 
 
 def _has_symbols(model: Model) -> bool:
-    return any(
-        table.d.symbolic or (table.rows and table.rows.symbolic) or table.padding_idx.symbolic for table in model.tables
-    ) or any(feature.n.symbolic for table in model.tables for feature in table.features)
+    for table in model.tables:
+        if table.d.symbolic or (table.rows and table.rows.symbolic) or table.padding_idx.symbolic:
+            return True
+        for feature in table.features:
+            if feature.n.symbolic:
+                return True
+    return False
 
 
 def by_option_name(options: Mapping[str, float]) -> dict[str, float]:

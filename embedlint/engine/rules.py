@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from embedlint.core.errors import EmbedlintError
-from embedlint.core.source import Problem, Span, Unreadable
+from embedlint.core.source import Problem, Source, Span, Unreadable
 from embedlint.engine.expressions import (
     FLAG,
     NUMBER,
     BadExpression,
     Evaluator,
     KnownNames,
-    compile_conditions,
     compile_expression,
+    compile_selector,
 )
 from embedlint.engine.facts import SCOPES, Facts
 from embedlint.engine.places import FactPath
@@ -129,19 +129,21 @@ class CompiledCase:
 
 
 class CaseGroup:
-    """A rule's cases of one scope, compiled into one pass over the subjects."""
+    """A rule's cases of one scope, which are tried in one pass over the subjects."""
 
     def __init__(self, cases: list[CompiledCase]) -> None:
         self.cases = cases
         guard, known_names = cases[0].rule.spec.when, cases[0].known_names
-        self._guard = None if guard is None else compile_conditions([guard], known_names)
-        self._select = compile_conditions([case.when for case in cases], known_names)
+        self._guard = None if guard is None else cache(partial(compile_selector, [guard], known_names))
+        self._selector = cache(partial(compile_selector, [case.when for case in cases], known_names))
 
     def fired(self, subjects: list[Facts], options: Mapping[str, float]) -> list[tuple[Facts, CompiledCase]]:
-        """Each subject of which a case is true, with the first such case."""
-        if self._guard:
-            subjects = [facts for facts, _ in self._guard(subjects, options)]
-        return [(facts, self.cases[index]) for facts, index in self._select(subjects, options)]
+        """Each of one model's subjects of which a case is true, with the first such case."""
+        if subjects and self._guard:
+            subjects = [facts for facts, _ in self._guard(subjects[0].context.symbolic)(subjects, options)]
+        if not subjects or not (chosen := self._selector(subjects[0].context.symbolic)(subjects, options)):
+            return []
+        return [(facts, self.cases[index]) for facts, index in chosen]
 
 
 class RuleExample(NamedTuple):
@@ -151,9 +153,9 @@ class RuleExample(NamedTuple):
 
 
 class Rule:
-    def __init__(self, path: str, store: Store) -> None:
+    def __init__(self, path: str, store: Store, with_examples: bool = True) -> None:
         self.path = path
-        self._tree = _parse(path, store)
+        self._tree = _parse(path, store, with_examples)
         spec, problems = validate_tree("RuleFile", self._tree)
         if problems:
             raise _mistakes(problems)
@@ -207,15 +209,16 @@ def option_name(name: str) -> str:
 
 
 @cache
-def built_in_rules() -> dict[str, Rule]:
+def built_in_rules(with_examples: bool = True) -> dict[str, Rule]:
+    """The examples are a third of the rules' text, and a check has no use for them."""
     in_wheel = os.path.join(_PACKAGE, "rules")
     folder = in_wheel if os.path.isdir(in_wheel) else os.path.join(os.path.dirname(_PACKAGE), "rules")
-    return {rule.name: rule for rule in _rules_in(folder, Store(absolute=True))}
+    return {rule.name: rule for rule in _rules_in(folder, Store(absolute=True), with_examples)}
 
 
 def load_rules(folders: Iterable[str], store: Store) -> dict[str, Rule]:
     """The built-in rules, and those in `folders`."""
-    rules = dict(built_in_rules())
+    rules = dict(built_in_rules(with_examples=False))
     for rule in (rule for folder in folders for rule in _rules_in(folder, store)):
         rule.verify()
         if rule.spec.raised_on:
@@ -226,16 +229,18 @@ def load_rules(folders: Iterable[str], store: Store) -> dict[str, Rule]:
     return rules
 
 
-def _rules_in(folder: str, store: Store) -> list[Rule]:
+def _rules_in(folder: str, store: Store, with_examples: bool = True) -> list[Rule]:
     names = store.names_in(folder)
     if not names and (error := store.listing_error(folder)):
         raise EmbedlintError(f"cannot read the rule folder {folder}: {error}")
-    return [Rule(os.path.join(folder, name), store) for name in names if name.lower().endswith(_RULE_SUFFIXES)]
+    paths = (os.path.join(folder, name) for name in names if name.lower().endswith(_RULE_SUFFIXES))
+    return [Rule(path, store, with_examples) for path in paths]
 
 
-def _parse(path: str, store: Store) -> Node:
+def _parse(path: str, store: Store, with_examples: bool) -> Node:
     try:
-        documents = yaml.parse(store.source(path))
+        source = store.source(path)
+        documents = yaml.parse(source if with_examples else Source(path, source.text.partition("\nexamples:")[0]))
     except OSError as error:
         raise EmbedlintError(f"cannot read {path}: {error.strerror}") from None
     except Unreadable as error:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from embedlint.core.sizes import Size
 from embedlint.core.source import shown
@@ -26,7 +26,12 @@ _BY_KIND: dict[str, Callable[[Any], str]] = {
     FLAG: lambda flag: str(flag).lower(),
     TEXT: lambda text: text if len(text) <= _MAX_TEXT else f"{text[:_MAX_TEXT]}...",
 }
-Slot = tuple[Evaluator, Callable[[Any], str | None]]  # gives a value, and puts it into words
+
+
+class Slot(NamedTuple):
+    evaluate: Evaluator
+    show: Callable[[Any], str]
+    show_size: Callable[[Size], str | None] = lambda _: None  # for a symbolic size
 
 
 class Template:
@@ -47,10 +52,10 @@ class Template:
     def render(self, facts: Facts, options: Mapping[str, float], unknown: str | None = None) -> str | None:
         """The text with its slots filled in. None if a value is unknown, unless `unknown` gives a word for that."""
         pieces = []
-        for evaluate, show in self._slots:
+        for evaluate, show, show_size in self._slots:
             value = evaluate(facts, options)
             try:
-                piece = None if value is None else show(value)
+                piece = None if value is None else show_size(value) if type(value) is Size else show(value)
             except (ArithmeticError, ValueError):  # too large to print
                 piece = None
             if piece is None and unknown is None:
@@ -61,24 +66,19 @@ class Template:
 
 def _compile_slot(expression: str, style: str | None, known_names: KnownNames) -> Slot:
     if style == _KEY:
-        path = FactPath(expression.strip(), known_names)
-        return (lambda facts, _: path.key(facts)), _BY_KIND[TEXT]
+        return Slot(FactPath(expression.strip(), known_names).key, _BY_KIND[TEXT])
     if style == _LINES:
-        return compile_expression(expression, known_names, TEXT)[0], str
+        return Slot(compile_expression(expression, known_names, TEXT)[0], str)
     if style and style.count("|") == 1:
         # The first for 1 and for true, which Python holds equal. A symbolic size takes the plural.
         first, second = style.split("|")
         evaluate, _ = compile_expression(expression, known_names, NUMBER, FLAG)
-        return evaluate, lambda value: first if value == 1 else second
+        return Slot(evaluate, lambda value: first if value == 1 else second, lambda _: second)
     if style and style not in FORMATS:
         raise BadExpression(f"`{style}` is not a format. {did_you_mean(style, [*FORMATS, _KEY, _LINES])}")
     evaluate, kind = compile_expression(expression, known_names, *([NUMBER] if style else _BY_KIND))
-    show = FORMATS[style] if style else _BY_KIND[kind]
-    return evaluate, lambda value: _show_size(value, style) if isinstance(value, Size) else show(value)
-
-
-def _show_size(size: Size, style: str | None) -> str | None:
-    return shown(str(size), _MAX_TEXT) if style in (None, "plain") else None
+    slot = Slot(evaluate, FORMATS[style] if style else _BY_KIND[kind])
+    return slot._replace(show_size=lambda size: shown(str(size), _MAX_TEXT)) if style in (None, "plain") else slot
 
 
 def _literal(text: str) -> str:

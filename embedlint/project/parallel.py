@@ -2,8 +2,6 @@
 
 import gc
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -42,6 +40,9 @@ def parallel_map(work: Callable[[Job], Done], jobs: Sequence[Job], processes: in
 
 
 def _start(work: Callable[[Any], Any]) -> None:
+    import signal
+    import threading
+
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback of its own
     gc.disable()
     gc.freeze()  # a collection would visit, and so copy, all that the parent has parsed

@@ -32,7 +32,7 @@ LOOKED_FOR = (
 ALONE, NEARBY, AFAR, CODE = range(4)
 _LARGE = 2**20  # characters
 _KEY_OF_NO_NUMBER = r"""["']?[ \t]*:(?!\s*\d)"""
-_NATIVE_KEYS = r"""(?:[nd](?<!\w.)|vo\w*[- ]?\w*|card\w*|dim|padding_idx|hotness)(?:["']?[ \t]*[:\uff1a]|[ =]+\d)"""
+_NATIVE_KEYS = r"""(?:[nd](?<!\w.)|vo\w*[- ]?\w*|card\w*|dim|padding_idx|hotness)(?:["']?[ \t]*(?::|\uff1a+)|[ =]+\d)"""
 # A section that opens a container, and soon after it a size. Each starts with a literal, which is quick to find.
 _SECTION_WITH_SIZE = (
     r"""["']?[ \t]*:(?![ \t]*["'\w])(?s:.{0,2000}?)\b(?:[ndD]|dim|vocab\w*size|cardinality)["']?[ \t]*:"""

@@ -118,9 +118,11 @@ def _read(store: Store, path: str) -> list[Model]:
 def _lint(store: Store, path: str, models: list[Model]) -> Outcome:
     from embedlint.engine.lint import lint
     from embedlint.engine.reports import ReportDetail
-    from embedlint.evidence.attaching import attach
 
-    attach(models, store)
+    if any(store.is_file(each + EVIDENCE_SUFFIX) for model in models for each in _evidence_homes(model)):
+        from embedlint.evidence.attaching import attach
+
+        attach(models, store)
     settings = settings_for(store, os.path.dirname(path))
     # The tables of a model's variants are compared, so that equal ones count once.
     may_have_variants = path.lower().endswith(CODE_SUFFIXES) or any(model.variant for model in models)
@@ -133,3 +135,9 @@ def _lint(store: Store, path: str, models: list[Model]) -> Outcome:
         tally._replace(files=tuple(sorted(files_of(model)))) for tally, model in zip(tallies, models, strict=True)
     )
     return Outcome(tuple(kept), tuple(located), is_native=all(model.native for model in models))
+
+
+def _evidence_homes(model: Model) -> set[str]:
+    """The files beside which a model's evidence may lie. Version 1 kept it beside the file that declares a table."""
+    declaring = () if model.native else (table.name_span.source.path for table in model.tables)
+    return {model.span.source.path, *declaring}

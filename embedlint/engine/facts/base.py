@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
+from embedlint.core.keys import key_of
 from embedlint.core.model import UNKNOWN, Feature, Model, Table, Value
 from embedlint.core.sizes import Quantity, Size
 from embedlint.core.source import Span
@@ -37,6 +38,7 @@ class Facts:
     assumptions: list[Value[Any]]
     context: Context
     symbols: Mapping[str, Size] = {}  # by name, the facts that are unknown as numbers but known as expressions
+    _keys: Mapping[str, str] = {}
 
     def read(self, value: Value[Any]) -> Any:
         """The plain value. An assumed one is noted, so that findings can say that they rest on it."""
@@ -48,7 +50,7 @@ class Facts:
     def read_size(self, fact: str, value: Value[int]) -> int | None:
         """Like `read`, for a fact that may be symbolic. Rules can then compare it and print it."""
         if value.symbolic is None or value.value is not None:
-            number: int | None = self.read(value)
+            number: int | None = value.value if value.assumed is None else self.read(value)
             return number
         return self.keep_size(fact, self.read(value.replace(value=value.symbolic)))
 
@@ -66,6 +68,13 @@ class Facts:
 
     def assumed_values(self) -> list[Value[Any]]:
         return self.assumptions
+
+    def written_key(self, fact: str) -> str:
+        """What the user's file calls the value, or else the fact's own name."""
+        if fact not in self._keys:
+            value = getattr(self.declared, fact, None)
+            self._keys = {**self._keys, fact: (isinstance(value, Value) and key_of(value)) or fact}
+        return self._keys[fact]
 
     def place(self, fact: str) -> Span:
         """Where the value is written, or else the declaration."""

@@ -9,7 +9,7 @@ from embedlint.core import bound
 from embedlint.core.bound import Lookup
 from embedlint.core.keys import key_of
 from embedlint.core.model import Feature, Table, Value
-from embedlint.core.sizes import Quantity, Size
+from embedlint.core.sizes import Size
 from embedlint.core.source import Span, shown
 from embedlint.engine.facts.base import Context, Facts
 
@@ -188,14 +188,9 @@ class FeatureFacts(Facts):
     @property
     def rows_needed(self) -> int | None:
         """n plus the reserved rows; one more than the reserved rows if it is hashed."""
-        return self.keep_size("rows_needed", self._rows_needed())
-
-    def _rows_needed(self) -> Quantity | None:
-        ids = None if self.hashed is None else 1 if self.hashed else self.size("n")
-        if isinstance(ids, Size) and self.n_is_the_rows:
-            return ids
-        reserved = self.table.reserved if self.table else 0
-        return None if ids is None or reserved is None else ids + reserved
+        ids = None if self.hashed is None else 1 if self.hashed else self.n or self.size("n")
+        reserved = self.table.reserved if self.table and not (type(ids) is Size and self.n_is_the_rows) else 0
+        return None if ids is None or reserved is None else self.keep_size("rows_needed", ids + reserved)
 
     @property
     def exceeds_capacity(self) -> bool:

@@ -44,6 +44,7 @@ class TableFacts(Facts):
     tallest: Annotated[FeatureFacts | None, "The feature that needs the most rows."]
     padding_idx: Annotated[int | None, "The padding row's index."]
     heads: Annotated[int | None, "The attention heads that d must be a multiple of."] = None
+    d_step: Annotated[int, "The multiple that a new d is rounded up to, for the backend and the attention heads."] = 1
     added_token: Annotated[str | None, "A token that is added to its tokenizer, with no row added for it."] = None
     sequence_length: Annotated[int | None, "For a table of positions, a sequence length that it is too short for."] = (
         None
@@ -89,6 +90,8 @@ class TableFacts(Facts):
         self.padding_idx = self.read_size("padding_idx", table.padding_idx)
         if table.heads.value and table.heads.value > 0:
             self.heads = read(table.heads)
+        if self.heads or self.runtime.preferred_multiple:
+            self.d_step = math.lcm(memory.for_type(self.runtime.preferred_multiple, self.element) or 1, self.heads or 1)
         self.features = self.by_name = [FeatureFacts(feature, self, context) for feature in table.features]
         self.feature_count = len(self.features)
         self.rows = self.read_size("rows", table.rows) if table.rows else self.keep_size("rows", self._default_rows())
@@ -143,10 +146,12 @@ class TableFacts(Facts):
         return max(bits, self.s) if bits and self.s else None
 
     def _default_rows(self) -> Quantity | None:
-        counts = [n for feature in self.features if (n := feature.size("n"))]
-        if not counts or len(counts) < self.feature_count or self.reserved is None:
-            return None
-        return (counts[0] if len(counts) == 1 else extreme("max", counts)) + self.reserved
+        largest: Quantity | None = None
+        for feature in self.features:
+            if not (n := feature.n or feature.size("n")):
+                return None
+            largest = n if largest is None else extreme("max", [largest, n])
+        return None if largest is None or self.reserved is None else largest + self.reserved
 
     def _height(self, feature: FeatureFacts) -> tuple[bool, int]:
         """A key for finding the tallest feature. Symbolic sizes may have no order, so one that must overflow wins."""
@@ -278,11 +283,6 @@ class TableFacts(Facts):
     def d_multiple(self) -> int:
         """The backend rejects a d that is no multiple of this."""
         return memory.for_type(self.runtime.required_multiple, self.element) or 1
-
-    @property
-    def d_step(self) -> int:
-        """The multiple that a new d is rounded up to, for the backend and the attention heads."""
-        return math.lcm(memory.for_type(self.runtime.preferred_multiple, self.element) or 1, self.heads or 1)
 
     @property
     def max_d(self) -> int | None:

@@ -29,6 +29,7 @@ class TieFacts(Facts):
     headroom: Annotated[float | None, "The neediest table's headroom, if all are resolved."]
     rank: Annotated[int | None, "The highest trained rank, if every table has one."]
     has_role: Annotated[bool, "Whether any table has a role."]
+    d_step: Annotated[int, "The multiple that a new d is rounded up to, for the backend and the attention heads."]
     widest_d: Annotated[int | None, "The largest d."]
     usual: Annotated[TableFacts | None, "If the tables disagree, one with the commonest d."] = None
     odd: Annotated[TableFacts | None, "If the tables disagree, one with another d."] = None
@@ -54,7 +55,7 @@ class TieFacts(Facts):
         self.table_count = len(members)
         self.d = self.widest_d = first.d
         self.floor, self.min_d, self.rows, self.rank = first.floor, first.min_d, first.rows, first.rank
-        self.has_role = bool(first.role)
+        self.has_role, self.d_step = bool(first.role), first.d_step
         if len(members) > 1:
             self._combine(members)
         self.headroom = self.neediest.headroom if self.min_d and self.d else None
@@ -82,6 +83,7 @@ class TieFacts(Facts):
         self.rows = over_all(max, (member.rows for member in members))
         self.rank = over_all(max, (member.rank for member in members))
         self.has_role = any(member.role for member in members)
+        self.d_step = math.lcm(*(member.d_step for member in members))
         self._compare_widths(members)
 
     def _compare_widths(self, members: list[TableFacts]) -> None:
@@ -108,11 +110,6 @@ class TieFacts(Facts):
     def table_names(self) -> str:
         """Internal: the names of the first few tables, quoted."""
         return shown_list(sorted(member.name for member in self.members), _TABLES_NAMED)
-
-    @cached_property
-    def d_step(self) -> int:
-        """The multiple that a new d is rounded up to, for the backend and the attention heads."""
-        return math.lcm(*(member.d_step for member in self.members))
 
     @property
     def neediest_feature(self) -> FeatureFacts | None:

@@ -1,7 +1,6 @@
 """The shapes that a section may take, and which entries mark it as ours and not someone else's `features:`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from embedlint.core.source import Span
 from embedlint.core.spelling import fold
@@ -17,14 +16,16 @@ _PROSE_FIELDS = ("name", "type", "description")
 _LEAST_VOCABULARY = 1000
 
 
-@dataclass(slots=True, eq=False, repr=False)
 class Member:
     """A feature or table as a section lists it. `name` is None for a list's item that has none."""
 
-    name: Scalar | None
-    span: Span
-    body: Node
-    groups: tuple[str, ...] = ()  # the names of the groups that it stands in, from the outermost
+    __slots__ = ("body", "groups", "name", "span")
+
+    def __init__(self, name: Scalar | None, span: Span, body: Node, groups: tuple[str, ...]) -> None:
+        self.name = name
+        self.span = span
+        self.body = body
+        self.groups = groups  # the names of the groups that it stands in, from the outermost
 
     @property
     def is_nested(self) -> bool:
