@@ -82,7 +82,9 @@ def _dispatch(arguments: list[str]) -> int:
 
         raise EmbedlintError(f"`{first}` is neither a command nor a path. {did_you_mean(first, COMMANDS)}")
     command = import_module(f"embedlint.cli.{name}")
-    parser = argparse.ArgumentParser(f"embedlint {name}", description=COMMANDS[name], allow_abbrev=False, formatter_class=_FORMATTER)
+    parser = argparse.ArgumentParser(
+        f"embedlint {name}", description=COMMANDS[name], allow_abbrev=False, formatter_class=_FORMATTER
+    )
     command.add_arguments(parser)
     parser.formatter_class = argparse.HelpFormatter
     args, left_over = parser.parse_known_args(arguments)

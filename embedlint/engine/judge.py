@@ -29,7 +29,9 @@ def raise_problem(problem: Problem, policy: Policy) -> Iterator[Raised]:
     if policy.reports(rule):
         labels = [Label.of(problem.span, ""), *([Label.of(*problem.related)] if problem.related else [])]
         severity = policy.severities.get(rule.name, rule.spec.severity)
-        finding = _finding(rule, severity, policy, labels, problem.message, problem.help, problem.table, problem.feature)
+        finding = _finding(
+            rule, severity, policy, labels, problem.message, problem.help, problem.table, problem.feature
+        )
         yield Raised(finding, [problem.within or problem.span], (problem.table,) if problem.table else ())
 
 

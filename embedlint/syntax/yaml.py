@@ -6,7 +6,7 @@ They are built from libyaml's events, since composing can overflow the C stack a
 import json
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import yaml
@@ -18,7 +18,6 @@ from embedlint.syntax.tree import (
     TOO_DEEP,
     Mapping,
     Node,
-    Pair,
     Scalar,
     Sequence,
     children,
@@ -26,7 +25,6 @@ from embedlint.syntax.tree import (
 )
 
 _STANDARD_TAGS = {"!"} | {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
-_EVENTS_BETWEEN_CHECKS = 1024
 _STRING_TAG = "tag:yaml.org,2002:str"
 _PROPERTIES = r"(?:[&!][^\s,\]}]*(?:\s+#.*)*\s*)*"
 # What JSON allows in a string and libyaml does not. Each is swapped for as many harmless characters.
@@ -43,9 +41,8 @@ def parse(source: Source) -> list[Node]:
         raise Unreadable(Span(source, before.end(), before.end() + 2), "This is not valid JSON, which has no comments.")
     if source.suffix == ".json" and ("\\u" in text or not text.isascii()):
         text, masked = re.subn(_JSON_ONLY, lambda found: "\\u00" if len(found[0]) > 1 else "?", text)
-    builder = _TreeBuilder(source, unmask=masked > 0)
     try:
-        return builder.build(yaml.CBaseLoader(text.encode(errors="replace")))
+        return list(_TreeBuilder(source, yaml.CBaseLoader(text.encode(errors="replace")), masked > 0).documents())
     except yaml.MarkedYAMLError as error:
         from embedlint.syntax.yaml_errors import syntax_error
 
@@ -59,76 +56,90 @@ def parse(source: Source) -> list[Node]:
 
 class _Anchored(NamedTuple):
     node: Node
-    size: int  # in nodes, with its aliases expanded
+    size: int  # the nodes inside it, with aliases expanded
     height: int  # in levels
 
 
 class _TreeBuilder:
     """Turns libyaml's events into nodes."""
 
-    def __init__(self, source: Source, unmask: bool) -> None:
+    def __init__(self, source: Source, parser: Any, unmask: bool) -> None:
         self.source = source
+        self.events = iter(parser.get_event, None)
         self.unmask = unmask
         self.anchors: dict[str, _Anchored | None] = {}  # None while its container is open
         self.aliased: dict[Node, Node] = {}
-        self.items: list[Node] = []  # of the innermost open container, or else the documents
-        self.size = 0  # the nodes so far, with aliases expanded, less one for each of `items`
-        self.deepest = 0  # the deepest level so far in the innermost open container
-        # For each open container, its opening event, and the three values above as they were before it.
-        self.stack: list[tuple[Any, list[Node], int, int]] = []
+        self.size = 0  # the nodes inside the containers that are finished, with aliases expanded
+        self.deepest = 0  # the deepest level so far in the innermost container that has an anchor
 
-    def build(self, parser: Any) -> list[Node]:
-        handlers = {
-            yaml.MappingStartEvent: self._open,
-            yaml.SequenceStartEvent: self._open,
-            yaml.MappingEndEvent: self._close,
-            yaml.SequenceEndEvent: self._close,
-            yaml.AliasEvent: self._alias,
-            yaml.DocumentEndEvent: self._end_document,
-        }
-        source, unmask, scalar_event = self.source, self.unmask, yaml.ScalarEvent
-        events = iter(parser.get_event, None)
-        while parser.check_event():
-            for event in islice(events, _EVENTS_BETWEEN_CHECKS):
-                if type(event) is not scalar_event:
-                    if handler := handlers.get(type(event)):
-                        handler(event)
-                elif event.anchor or event.tag or unmask:
-                    self.items.append(self._unusual_scalar(event))
-                else:
-                    start, end = event.start_mark.index, event.end_mark.index
-                    self.items.append(Scalar(source, start, end, event.value, event.style != ""))
-            self._limit_size(event)
-        return self.items
+    def documents(self) -> Iterator[Node]:
+        for event in self.events:
+            if isinstance(event, yaml.NodeEvent):
+                root = self._node(event, 0)
+                self._count(1, event)
+                if self.anchors:
+                    self._count_readers(root)
+                yield root
 
-    def _limit_size(self, event: Any) -> None:
-        if self.size + len(self.items) > MAX_NODES:
+    def _node(self, event: Any, depth: int) -> Node:
+        if type(event) is yaml.AliasEvent:
+            return self._alias(event, depth)
+        if type(event) is yaml.ScalarEvent:
+            return self._unusual_scalar(event)
+        if not event.anchor:
+            return self._container(event, depth + 1)
+        self.anchors[event.anchor] = None
+        size, deepest, self.deepest = self.size, self.deepest, depth
+        node = self._container(event, depth + 1)
+        self.anchors[event.anchor] = _Anchored(node, self.size - size, self.deepest - depth)
+        self.deepest = max(self.deepest, deepest)
+        return node
+
+    def _container(self, opening: Any, depth: int) -> Node:
+        if depth > self.deepest:
+            self._reach(depth, opening)
+        source, unmask = self.source, self.unmask
+        items: list[Node] = []
+        for event in self.events:
+            if type(event) is yaml.ScalarEvent and not (event.anchor or event.tag or unmask):
+                items.append(
+                    Scalar(source, event.start_mark.index, event.end_mark.index, event.value, event.style != "")
+                )
+            elif isinstance(event, yaml.CollectionEndEvent):
+                break
+            else:
+                items.append(self._node(event, depth))
+            if len(items) > MAX_NODES:
+                break
+        self._count(len(items), event)
+        # A block's closing event stands at the next token, past any comments.
+        end = event.end_mark.index if opening.flow_style or not items else items[-1].end
+        start, tag = opening.start_mark.index, opening.tag and _own_tag(opening)
+        if type(opening) is yaml.SequenceStartEvent:
+            return Sequence(source, start, end, items, tag)
+        return self._with_pairs(Mapping(source, start, end, [], tag), iter(items))
+
+    def _with_pairs(self, node: Mapping, keys_and_values: Iterator[Node]) -> Mapping:
+        for key in keys_and_values:
+            value = next(keys_and_values)
+            if type(key) is not Scalar:
+                key = Scalar(self.source, key.start, key.end, self.source.text[key.start : key.end][:100])
+            if key.text == "<<" and not key.quoted:
+                node.merges = _merged(value) + node.merges
+            else:
+                node.pairs.append((key, value))
+        return node
+
+    def _count(self, nodes: int, event: Any) -> None:
+        self.size += nodes
+        if self.size > MAX_NODES:
             limit = f"the limit of {MAX_NODES // 10**6} million nodes"
             raise PastLimit(self._span(event), f"The file holds more than {limit} once aliases are expanded.")
 
-    def _open(self, event: Any) -> None:
-        self.stack.append((event, self.items, self.size, self.deepest))
-        self.size += len(self.items) + 1
-        self.items, self.deepest = [], len(self.stack)
-        if event.anchor:
-            self.anchors[event.anchor] = None
-        if self.deepest > MAX_DEPTH:
+    def _reach(self, depth: int, event: Any) -> None:
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
             raise PastLimit(self._span(event), TOO_DEEP)
-
-    def _close(self, event: Any) -> None:
-        opening, outer_items, outer_size, outer_deepest = self.stack.pop()
-        node = self._container(opening, event, self.items)
-        size = self.size + len(self.items) - outer_size - len(outer_items)
-        if opening.anchor:
-            self.anchors[opening.anchor] = _Anchored(node, size, self.deepest - len(self.stack))
-        outer_items.append(node)
-        self.items, self.size = outer_items, outer_size + size - 1
-        if outer_deepest > self.deepest:
-            self.deepest = outer_deepest
-
-    def _end_document(self, event: Any) -> None:
-        if self.anchors:
-            self._count_readers(self.items[-1])
 
     def _span(self, event: Any) -> Span:
         return Span(self.source, event.start_mark.index, event.end_mark.index)
@@ -145,42 +156,20 @@ class _TreeBuilder:
         is_string = event.tag == _STRING_TAG if event.tag in _STANDARD_TAGS - {"!"} else event.style != ""
         node = Scalar(self.source, start, end, text, is_string, _own_tag(event))
         if event.anchor:
-            self.anchors[event.anchor] = _Anchored(node, 1, 0)
+            self.anchors[event.anchor] = _Anchored(node, 0, 0)
         return node
 
-    def _container(self, opening: Any, closing: Any, items: list[Node]) -> Node:
-        # A block's closing event stands at the next token, past any comments.
-        end = closing.end_mark.index if opening.flow_style or not items else items[-1].end
-        start, tag = opening.start_mark.index, opening.tag and _own_tag(opening)
-        if type(opening) is yaml.SequenceStartEvent:
-            return Sequence(self.source, start, end, items, tag)
-        pairs: list[Pair] = []
-        node = Mapping(self.source, start, end, pairs, tag)
-        alternating = iter(items)
-        for key in alternating:
-            value = next(alternating)
-            if type(key) is not Scalar:
-                key = Scalar(self.source, key.start, key.end, self.source.text[key.start : key.end][:100])
-            if key.text == "<<" and not key.quoted:
-                node.merges = _merged(value) + node.merges
-            else:
-                pairs.append((key, value))
-        return node
-
-    def _alias(self, event: Any) -> None:
+    def _alias(self, event: Any, depth: int) -> Node:
         use, name = self._span(event), shown(f"*{event.anchor}")
         if event.anchor not in self.anchors:
             raise Unreadable(use, f"The alias {name} has no anchor above it.")
         if (anchored := self.anchors[event.anchor]) is None:
             raise Unreadable(use, f"The alias {name} is cyclic: it stands inside the value that it names.")
+        self._count(anchored.size, event)
+        self._reach(depth + anchored.height, event)
         node = used_at(use, anchored.node)
         self.aliased[node] = anchored.node
-        self.items.append(node)
-        self.size += anchored.size - 1
-        self._limit_size(event)
-        self.deepest = max(self.deepest, len(self.stack) + anchored.height)
-        if self.deepest > MAX_DEPTH:
-            raise PastLimit(use, TOO_DEEP)
+        return node
 
     def _count_readers(self, root: Node) -> None:
         """Sets each scalar's `readers`. Aliases come after their anchors, so one backward pass is enough."""
