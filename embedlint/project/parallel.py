@@ -10,6 +10,7 @@ from embedlint.core.errors import EmbedlintError
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
+_MOST_UNCOLLECTED = 2_000_000  # objects, of some 100 bytes each. Most runs end before they need a collection.
 _inherited: list[Callable[[Any], Any]] = []
 
 
@@ -32,7 +33,7 @@ def parallel_map(work: Callable[[Job], Done], jobs: Sequence[Job], processes: in
 
     pool = ProcessPoolExecutor(processes, get_context("fork"), _start, (work,))
     try:
-        return list(pool.map(_work, jobs, chunksize=max(1, len(jobs) // (32 * processes))))
+        return list(pool.map(_work, jobs, chunksize=max(1, len(jobs) // (64 * processes))))
     except BrokenProcessPool:
         raise EmbedlintError("a worker process was killed; the machine may be out of memory") from None
     finally:
@@ -64,7 +65,8 @@ def _work(job: Any) -> Any:
 
 
 def _run(work: Callable[[Job], Done], job: Job) -> Done:
-    gc.collect(0)  # what the job before left
+    if gc.get_count()[0] > _MOST_UNCOLLECTED:
+        gc.collect(0)  # what the jobs before have left
     return work(job)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -53,7 +54,7 @@ class Store:
         self.is_consistent = True  # false once a file has changed in the middle of the run
         self._traces: list[Trace] = [{}]
         self._sources: dict[str, Source] = {}
-        self._memos: dict[tuple[Any, tuple[Any, ...]], _Memo] = {}
+        self._memos: dict[tuple[Any, tuple[Any, ...]], _Memo | None] = {}
         self._streams: dict[str, bytes] = {}  # pipes and devices, which can be read only once
         self._spellings: dict[str, str] = {}
         self._functions: dict[str, Callable[..., Any]] = {}
@@ -138,6 +139,10 @@ class Store:
             raise memo.result
         result: T = memo.result
         return result
+
+    def forget(self, compute: Callable[[Store, *Arguments], Any], *arguments: *Arguments) -> None:
+        """Lets go of a memo that is unlikely to be asked for again."""
+        self._memos[compute, arguments] = None  # it keeps its place, since the memos are dropped by their order
 
     def search(self, compute: Callable[[Store, *Arguments], T], *arguments: *Arguments) -> T:
         """Like `memo`, for a question about files that need not belong to the caller's model, such as who imports it.
@@ -241,6 +246,7 @@ class Store:
                 self._sources.clear()
                 self._memos.clear()
                 self._retained = 0
+                gc.collect()  # traces are cyclic, and a run collects only what is new
 
     def _is_reading(self) -> bool:
         """Whether a computation that is under way has read a file, and so may still hold its Source."""
@@ -251,7 +257,7 @@ class Store:
         newer = [self._memos.popitem() for _ in range(len(self._memos) - memos_before)]
         for key, memo in reversed(newer):
             takes_only_text = all(isinstance(argument, str | None) for argument in key[1])
-            if takes_only_text and (graph.READ, path) not in memo.trace:
+            if memo and takes_only_text and (graph.READ, path) not in memo.trace:
                 self._memos[key] = memo
 
     def _input(self, key: Key) -> Answer:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
@@ -28,12 +27,6 @@ from embedlint.syntax.tree import Mapping, Node, Scalar, Sequence, find, is_unkn
 
 if TYPE_CHECKING:
     from embedlint.python.interpreter import Interpreter
-
-_CONFIG_NAME = re.compile(r"(?i)(?:\w+_)?(?:config|configs|cfg|conf|args|opts?|options|h?params|hps?|settings|flags)")
-
-
-def is_config_name(name: str) -> bool:
-    return _CONFIG_NAME.fullmatch(name) is not None
 
 
 def term_of(interp: Interpreter, node: Node, site: Site, on_tag: Callable[[Scalar], Term] | None = None) -> Term:

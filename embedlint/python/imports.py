@@ -170,7 +170,8 @@ class Importer:
     def _bind(self, name: str, find: Callable[[], Term]) -> None:
         """In a large program, a module that leads to no table is followed only if a name of it is used."""
         interp, frame = self.interp, self.interp.frame
-        if not self._is_large or name in interp.reach.own_names:
+        may_register_models = name in interp.reach.own_names and not interp.reach.is_large
+        if not self._is_large or may_register_models:
             attributes.bind(interp, frame, name, find())
             return
         found: list[Term] = []
@@ -207,6 +208,8 @@ class Importer:
                 )
 
     def _name_in(self, source: str, name: str, site: Site) -> Term:
+        if name in self.interp.reach.library_names and source.partition(".")[0] not in MODELLED:
+            return Term(Imported(f"{source}.{name}".lstrip(".")), site)
         if namespace := self.find(source):
             return self.member(namespace, name) or unknown(site)
         if source.startswith("."):

@@ -38,7 +38,7 @@ from embedlint.python.reach import Reach
 from embedlint.python.trace import Trace
 from embedlint.python.values import Arguments, Entries, Site, Term
 
-_SPARE_STEPS = 100_000
+_SPARE_STEPS, _SPARE_STEPS_IN_LARGE_PROJECT = 100_000, 10_000
 # Where two model one name, the earlier is asked first: `vocabularies` must see `len` and `list` before the others.
 _LIBRARIES = (
     *(arrays, vocabularies, builtin, iterables, strings, copies),
@@ -76,7 +76,9 @@ class Interpreter:
 
     def renew_steps(self) -> None:
         self._spent = self.spent
-        self.steps = self._allowance = _SPARE_STEPS + 4 * len(self.entry.code.text)
+        self.steps = self._allowance = (
+            _SPARE_STEPS_IN_LARGE_PROJECT if self.reach.is_large else _SPARE_STEPS
+        ) + 4 * len(self.entry.code.text)
         self.wasted.clear()
 
     @property

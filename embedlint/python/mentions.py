@@ -34,7 +34,12 @@ _ASSIGNED = re.compile(r"\b(\w++)[ \t]*=[ \t(\n]*[\w.]*\Z")
 # Searching for each by itself is many times quicker than for any of them.
 _VARIABLE_MAKERS = (r"Parameter\(", r"Variable\(", r"variable\(", r"add_weight\(")
 _MAX_VARIABLES = 256  # of one file; each costs a search
+_CONFIG_NAME = re.compile(r"(?i)(?:\w+_)?(?:config|configs|cfg|conf|args|opts?|options|h?params|hps?|settings|flags)")
 _WITH_POSITIONS = r"(?:bert|BERT|gpt|GPT|bart|electra)[\w.-]*[\"']"  # a name of a model with a table of positions
+
+
+def is_config_name(name: str) -> bool:
+    return _CONFIG_NAME.fullmatch(name) is not None
 
 
 def code_of(source: Source) -> str:
@@ -105,6 +110,10 @@ def _variables(text: str) -> set[str]:
 
 
 def _transformers_calls(text: str) -> Iterator[str]:
+    if not any(_in_code(r"(transformers)(?:(?<=import transformers)|(?<=from transformers))\b", text)):
+        return
+    for name in _in_code(r"\.(?<!self\.)(add_(?:special_)?tokens)\(", text):
+        yield from (name, "from_pretrained")
     imports = " ".join(_in_code(r"from transformers[\w.]* import (\([^)]*\)|.*)", text))
     names = [*re.findall(r"\w+Config\b", imports), *_in_code(r"transformers\.(\w+Config)\(", text)]
     if names:
@@ -114,11 +123,6 @@ def _transformers_calls(text: str) -> Iterator[str]:
     yield from _in_code(r"\.(for_model)\(", text)
     if "from_pretrained" in text and re.search(_WITH_POSITIONS, text):
         yield from ("from_pretrained", "max_length") if "max_length" in text else ()
-
-
-def _added_tokens(text: str) -> Iterator[str]:
-    for name in _in_code(r"\.(add_(?:special_)?tokens)\(", text) if "transformers" in text else ():
-        yield from (name, "from_pretrained")
 
 
 def _calls_of(names: str) -> Callable[[str], Iterator[str]]:
@@ -132,7 +136,6 @@ _LOCAL_WORDS: dict[str, Callable[[str], Iterator[str]]] = {
     "gather(": _gathered_variables,
     "Parameter(": _indexed_parameters,
     "transformers": _transformers_calls,
-    "_tokens(": _added_tokens,
     "torch_rechub": _calls_of("SparseFeature|SequenceFeature"),
     "hugectr": _calls_of("SparseEmbedding|EmbeddingTableConfig"),
     "recommenders_addons": _calls_of("get_variable|Variable|(?:Basic|Squashed|FieldWise|HvdAllToAll)Embedding"),

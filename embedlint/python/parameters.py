@@ -6,6 +6,7 @@ import ast
 from typing import TYPE_CHECKING
 
 from embedlint.python import configs, containers, relevance, unknowns
+from embedlint.python.mentions import is_config_name
 from embedlint.python.syntax import last_name
 from embedlint.python.values import (
     NONE,
@@ -49,7 +50,7 @@ def has_no_caller(arguments: Arguments) -> bool:
 
 def parameter(interp: Interpreter, name: str, site: Site) -> Term:
     """A value that comes from a caller that is not known."""
-    if configs.is_config_name(name):
+    if is_config_name(name):
         return configs.passed_config(interp, name, site)
     return Term(Opaque("parameter", site, name=name), site)
 
@@ -98,7 +99,7 @@ def _is_usable_default(name: str, default: Term | None) -> bool:
     """`config=None` is not, since callers pass a config all the same."""
     if default is None or not default.known:
         return False
-    return default.value is not None or not configs.is_config_name(name)
+    return default.value is not None or not is_config_name(name)
 
 
 def _of_type(interp: Interpreter, annotation: ast.expr | None, name: str, site: Site) -> Term | None:
@@ -106,7 +107,7 @@ def _of_type(interp: Interpreter, annotation: ast.expr | None, name: str, site: 
     if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str) and annotation.value.isidentifier():
         annotation = ast.copy_location(ast.Name(annotation.value), annotation)
     if _is_optional(annotation):
-        if configs.is_config_name(name):
+        if is_config_name(name):
             return None
         return interp.heap.either([NONE, Term(Opaque("parameter", site, name=name), site)])
     kind = interp.evaluate(annotation) if isinstance(annotation, (ast.Name, ast.Attribute)) else NONE

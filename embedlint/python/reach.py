@@ -7,19 +7,22 @@ from __future__ import annotations
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 from embedlint.core.source import Unreadable
 from embedlint.project.store import Store
-from embedlint.python.mentions import TABLE_WORDS
+from embedlint.python.mentions import TABLE_WORDS, is_config_name
 from embedlint.python.scanning import code_files, is_test, module_name, scan
 
 # Fewer than these do not pay for a process. A file that a worker parses for its outline is parsed again to be followed.
 _SCANS_FOR_EACH_PROCESS = 200
 _OUTLINES_FOR_EACH_PROCESS = 100
+# In a project of more files than this, nearly all of them lead to a table through a few much-used names, such as the
+# base class of all models. So the names that more than `_MOST_IMPORTERS` files import are taken for a library's.
+_LARGE_PROJECT, _MOST_IMPORTERS = 1000, 100
 _TARGET = re.compile(r"""(?:_target_|class_path)["']?[ \t]*:[ \t"']*[\w.]*\.(\w+)""")
 
 
@@ -32,15 +35,28 @@ class Reach:
         self.root = root
         self.own_names = frozenset(found["names"])  # the project's classes, functions and variables
         self.names = self.own_names | TABLE_WORDS
+        self.library_names = frozenset(found["library_names"])  # the project's own, but too much used to be followed
         self.entries = frozenset(found["entries"])  # the files whose own code mentions one of those names
         self.users: dict[str, list[str]] = found["users"]  # for each file, those that import what leads to its tables
         self.instantiating: list[str] = found["instantiating"]  # the entries that lead to Hydra's `instantiate`
 
+    @property
+    def is_large(self) -> bool:
+        """Whether the project is too large to be followed as closely as others."""
+        return bool(self.library_names)
+
     @cached_property
-    def top_callers(self) -> frozenset[str]:
-        """The entries that use other files' tables, and that no file uses in turn. Most are scripts."""
-        callers = {user for users in self.users.values() for user in users}
-        return frozenset(path for path in self.entries & callers if not self.users[path])
+    def callers(self) -> frozenset[str]:
+        """The files that import what leads to another file's tables."""
+        return frozenset(user for users in self.users.values() for user in users)
+
+    @cached_property
+    def depths(self) -> dict[str, int]:
+        """For each file, the most entries that lie above it on one chain of users. It is 0 for most scripts."""
+        depths: dict[str, int] = {}
+        for path, users in self.users.items():  # each comes after its users
+            depths[path] = max((depths[user] + (user in self.entries) for user in users), default=0)
+        return depths
 
     @property
     def configs(self) -> dict[str, list[str]]:
@@ -50,8 +66,10 @@ class Reach:
     def entries_above(self, path: str) -> Iterator[str]:
         """The entries that may build what a file defines, the nearest first."""
         found = list(self.users.get(path, ()))
+        seen = set(found)
         for each in found:
-            found += [user for user in self.users[each] if user not in found]
+            found += [user for user in self.users[each] if user not in seen]
+            seen.update(self.users[each])
             if each in self.entries:
                 yield each
 
@@ -120,6 +138,7 @@ class _ReachFinder:
         self.scans = {path: store.search(scan, path) for path in files}
         self.received: defaultdict[str, set[str]] = defaultdict(set)  # what each file can import
         self.own: dict[str, set[str]] = {}  # what each defines, and "" if its other statements mention such a name
+        self.library_names = self._much_used_names() if len(files) > _LARGE_PROJECT else set()
         self.passed_on: dict[str, set[str]] = {}
         self.users: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self.pending = {path: None for path, found in self.scans.items() if found.may_build_tables}
@@ -129,6 +148,11 @@ class _ReachFinder:
                 self.importers[module].append((path, names))
                 for name in names:  # it may be a module, any of whose names can then be used
                     self.importers[name].append((path, ["*"]))
+
+    def _much_used_names(self) -> set[str]:
+        imports = (found.imports for path, found in self.scans.items() if not is_test(path, self.root))
+        counts = Counter(name for own in imports for name in {word for line in own for word in line.split(" ")[1:]})
+        return {name for name, count in counts.items() if count > _MOST_IMPORTERS and not is_config_name(name)} - {"*"}
 
     def result(self) -> dict[str, Any]:
         while self.pending:
@@ -140,12 +164,11 @@ class _ReachFinder:
                 del self.pending[path]
                 self._visit(path)
         # Using a model that is built already, as a training loop does, leads to no further table.
-        names = {name for path, own in self.own.items() for name in own.difference(self._outline(path)["results"])} - {
-            ""
-        }
+        names = {name for path, own in self.own.items() for name in own.difference(self._outline(path)["results"])}
         return {
-            "names": sorted(names),
+            "names": sorted(names - self.library_names - {""}),
             "entries": sorted(path for path, own in self.own.items() if own or self._outline(path)["is_broken"]),
+            "library_names": sorted(self.library_names),
             "users": self._users_without_cycles(),
             "instantiating": self._instantiating(),
         }
@@ -171,7 +194,7 @@ class _ReachFinder:
             if is_package or "*" in found["imported"]
             else self.received[path] & set(found["imported"])
         )
-        offered = (own | imported) - {""}
+        offered = (own | imported) - self.library_names - {""}
         if offered != self.passed_on.get(path, set()):
             self.passed_on[path] = offered
             self._offer(path, offered)
@@ -198,7 +221,7 @@ class _ReachFinder:
 
     def _add_registries(self, path: str, decorators: list[str]) -> None:
         """A decorator may put a class in a dict, from which other functions then take it."""
-        for name in decorators:
+        for name in (each for each in decorators if each not in self.library_names):
             modules = {line.partition(" ")[0] for line in self.scans[path].imports if name in line.split(" ")[1:]}
             homes = sorted(each for module in modules for each in self._files_by_module[module]) if modules else [path]
             for home in homes if len(homes) < 4 else ():

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from embedlint.config.documents import directives_in
 from embedlint.core.errors import EmbedlintError
@@ -21,7 +22,11 @@ from embedlint.project.store import Store
 from embedlint.readers.formats import CODE_SUFFIXES, SUFFIXES, NoModel, read_file
 from embedlint.run.settings import settings_for
 
-_UNITS_FOR_EACH_PROCESS = 40  # starting a process costs about as much as checking this many models
+if TYPE_CHECKING:
+    from embedlint.python.reach import Reach
+
+# Starting a process costs about as much as checking this many configs, or following this many files of code.
+_UNITS_FOR_EACH_PROCESS, _ENTRIES_FOR_EACH_PROCESS = 40, 4
 
 
 class Outcome(NamedTuple):
@@ -39,16 +44,9 @@ def check_units(store: Store, paths: Iterable[str]) -> dict[str, Outcome]:
     """Checks each file. Those whose outcome is not known from the previous graph are shared among processes."""
     keys = {path: unit_key(store, path) for path in paths}
     pending = [path for path, key in keys.items() if not store.reuse(key)]
-    if len(pending) >= 2 * _UNITS_FOR_EACH_PROCESS and (callers := list(_top_callers(store, pending))):
-        import_module("embedlint.readers.python.entries")  # once, for all the workers
-        # A module's check asks what its callers build. They go first, or every process would follow them all.
-        store.search_ahead([keys[path] for path in callers], least_for_each_process=1)
     if len(pending) > 1:
-        # The first file of each kind runs the project-wide searches and the imports, which the workers then inherit.
-        for path in {os.path.splitext(path)[1]: path for path in reversed(pending)}.values():
-            check_unit(store, path)
-        store.search_ahead([keys[path] for path in pending], _UNITS_FOR_EACH_PROCESS)
-        for_each(partial(check_unit, store), [path for path in pending if not store.reuse(keys[path])])
+        for wave in _waves(store, pending):
+            _check_wave(store, [path for path in wave if not store.reuse(keys[path])])
     return {path: check_unit(store, path) for path in keys}
 
 
@@ -71,13 +69,39 @@ def files_of(model: Model) -> set[str]:
     return {source.path for source in sources_of(model)}
 
 
-def _top_callers(store: Store, paths: list[str]) -> Iterator[str]:
+def _waves(store: Store, paths: list[str]) -> list[list[str]]:
+    """A module's check asks what its callers build. They go in an earlier wave, or each process would follow them."""
+    waves: defaultdict[int, list[str]] = defaultdict(list)
     for path in paths:
-        if path.lower().endswith(CODE_SUFFIXES):
-            from embedlint.python.reach import Reach
+        reach = _reach_of_entry(store, path)
+        waves[reach.depths[path] if reach else 0].append(path)
+    return [waves[depth] for depth in sorted(waves)]
 
-            if path in store.memo(Reach, store.root_of(path)).top_callers:
-                yield path
+
+def _check_wave(store: Store, paths: list[str]) -> None:
+    entries = {path: reach for path in paths if (reach := _reach_of_entry(store, path))}
+    others = [path for path in paths if path not in entries]
+    # The first file of each kind runs the project-wide searches and the imports, which the workers then inherit.
+    for path in {os.path.splitext(path)[1]: path for path in reversed(others)}.values():
+        check_unit(store, path)
+    if entries:
+        import_module("embedlint.readers.python.entries")
+        import_module("embedlint.engine.lint")
+    slowest_first = [*sorted(entries, key=lambda path: path not in entries[path].callers), *others]
+    are_slow = len(entries) >= 2 * _ENTRIES_FOR_EACH_PROCESS
+    keys = [unit_key(store, path) for path in slowest_first]
+    store.search_ahead(keys, _ENTRIES_FOR_EACH_PROCESS if are_slow else _UNITS_FOR_EACH_PROCESS)
+    for_each(partial(check_unit, store), slowest_first)
+
+
+def _reach_of_entry(store: Store, path: str) -> Reach | None:
+    """What leads to tables in a file's project, if the file is code that does."""
+    if not path.lower().endswith(CODE_SUFFIXES):
+        return None
+    from embedlint.python.reach import Reach
+
+    reach = store.memo(Reach, store.root_of(path))
+    return reach if path in reach.entries else None
 
 
 def _check(store: Store, path: str, insist: bool) -> Outcome:

@@ -21,8 +21,9 @@ def read_entry(source: Source, store: Store, reach: Reach) -> list[Model]:
         runs = store.memo(trace_file, source.path)
     except RecursionError:
         return unread_models(module, [(0, len(module.code.text), "the code is nested too deeply")])
-    if source.path in reach.top_callers:  # the files that it uses will ask, perhaps in a process without these runs
+    if source.path in reach.callers:  # the files that it uses will ask, perhaps in a process without these runs
         store.search(used_by, source.path)
+    store.forget(trace_file, source.path)  # traces take far more memory than the code that they follow
     models = models_from(runs, source, store, reach)
     if is_test(source.path, reach.root):  # a test does not size the project's own tables
         for model in models:
