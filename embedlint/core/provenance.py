@@ -1,23 +1,22 @@
 """The files that a model is written in."""
 
-from collections.abc import Iterator
+from operator import attrgetter
 
 from embedlint.core.model import Feature, Model, Table, Value
 from embedlint.core.source import Source
 
+_TABLE_FIELDS, _FEATURE_FIELDS = (attrgetter(*kind.__dataclass_fields__) for kind in (Table, Feature))
+
 
 def sources_of(model: Model) -> list[Source]:
     """A model's home file, and the files in which its tables, their values and its problems are written."""
-    return [model.span.source] if model.native else list(dict.fromkeys(_each_source(model)))
-
-
-def _each_source(model: Model) -> Iterator[Source]:
-    yield model.span.source
-    yield from (problem.span.source for problem in model.problems)
-    parts: list[Table | Feature] = [*model.tables, *model.features]
-    for part in parts:
-        yield part.span.source
-        for name in part.__dataclass_fields__:
-            value = getattr(part, name)
-            if type(value) is Value and value.span:
-                yield from (span.source for span in (value.span, value.span.origin, *value.via) if span)
+    if model.native:
+        return [model.span.source]
+    spans = [model.span, *(problem.span for problem in model.problems)]
+    for parts, fields in ((model.tables, _TABLE_FIELDS), (model.features, _FEATURE_FIELDS)):
+        for part in parts:
+            spans.append(part.span)
+            for value in fields(part):
+                if type(value) is Value and value.span:
+                    spans += value.span, value.span.origin or value.span, *value.via
+    return list(dict.fromkeys(span.source for span in spans))

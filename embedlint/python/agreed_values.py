@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from embedlint.config.scalars import python_value
 from embedlint.project.discovery import is_within
 from embedlint.project.store import Store
-from embedlint.python.config_index import SUFFIXES, files_with_key, plain_name, plain_stem, tree_of
+from embedlint.python.config_index import SUFFIXES, files_with_key, plain_stem, tree_of
 from embedlint.python.matching import shown_path
 from embedlint.python.modules import readable_module
 from embedlint.python.reach import Reach
@@ -41,8 +41,7 @@ def agreed_value(interp: Interpreter, matched: str, key: str) -> Term | None:
 
 
 def _agreeing_file(store: Store, root: str, key: str, folder: str, matched: str) -> str | None:
-    reach = store.memo(Reach, root)
-    classes = {plain_name(name) for name in reach.names}
+    classes = store.memo(Reach, root).plain_names
     configs = [file for file in store.search(files_with_key, root, key) if plain_stem(file) not in classes]
     scripts = [file for file, flags in store.search(flags_by_file, root).items() if key in flags]
     related = [file for file in configs if _may_configure(file, folder, matched)]

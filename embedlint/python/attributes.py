@@ -43,7 +43,9 @@ def bind(interp: Interpreter, frame: Frame, name: str, term: Term) -> None:
 
 def get_attribute(interp: Interpreter, whole: Term, name: str, site: Site) -> Term:
     models = interp.catalog.attribute.named(name)
-    found = None if models and isinstance(whole.value, Opaque) else find_attribute(interp, whole, name, site)
+    if not models:
+        return find_attribute(interp, whole, name, site) or _unknown_attribute(whole, name, site)
+    found = None if isinstance(whole.value, Opaque) else find_attribute(interp, whole, name, site)
     found = found or first_result(model(interp, whole, NO_ARGUMENTS, site) for model in models)
     return found or find_attribute(interp, whole, name, site) or _unknown_attribute(whole, name, site)
 
@@ -79,17 +81,18 @@ def find_attribute(interp: Interpreter, whole: Term, name: str, site: Site) -> T
 
 
 def _of_library(interp: Interpreter, dotted: str, whole: Term, site: Site) -> Term:
-    models = interp.catalog.constant.matching(dotted) if dotted.endswith(("FLAGS", "config")) else ()
-    return first_result(model(interp, NO_ARGUMENTS, site) for model in models) or Term(
-        Imported(dotted), site, whole.assumed
-    )
+    for model in interp.catalog.constant.matching(dotted):
+        if result := model(interp, NO_ARGUMENTS, site):
+            return result
+    return Term(Imported(dotted), site, whole.assumed)
 
 
 def look_up(order: list[Class], name: str) -> Term | None:
     """A class attribute, from the first class in the method resolution order that has it."""
-    return next(
-        (kind.names.by_key[name].assuming(kind.names.doubt) for kind in order if name in kind.names.by_key), None
-    )
+    for kind in order:
+        if member := kind.names.by_key.get(name):
+            return member.assuming(kind.names.doubt)
+    return None
 
 
 def _of_instance(interp: Interpreter, whole: Term, name: str, site: Site) -> Term | None:

@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from embedlint.config import hydra
 from embedlint.config.documents import documents
 from embedlint.core.source import Problem, Unreadable
 from embedlint.project.store import Store
+from embedlint.python.mentions import plain_name
 from embedlint.python.scanning import is_test
 from embedlint.syntax.tree import Mapping, Node
-
-if TYPE_CHECKING:
-    pass
 
 SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 MAX_CHARACTERS = 2**20  # a larger file is data
@@ -79,17 +76,18 @@ def _paths_in(node: Node | None, prefix: str, depth: int) -> Iterator[str]:
         yield from _paths_in(value, f"{prefix}{key.text}.", depth - 1)
 
 
-def plain_name(name: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", name.lower())
-
-
 def plain_stem(path: str) -> str:
     return plain_name(os.path.splitext(os.path.basename(path))[0]).removesuffix("config")
 
 
 def files_named(store: Store, root: str, name: str) -> list[str]:
-    files = store.search(config_files, root, SUFFIXES)
-    for wanted in dict.fromkeys((name, name.removesuffix("model"))):
-        if found := [path for path in files if wanted and plain_stem(path) == wanted]:
-            return found
-    return []
+    files = store.search(_files_by_stem, root)
+    return files.get(name) or files.get(name.removesuffix("model"), [])
+
+
+def _files_by_stem(store: Store, root: str) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for path in store.search(config_files, root, SUFFIXES):
+        if stem := plain_stem(path):
+            files.setdefault(stem, []).append(path)
+    return files

@@ -106,7 +106,7 @@ def _view(method: str) -> Method:
             else whole.part(key if method == "keys" else term)
             for key, term in pairs
         ]
-        items = Items(members, held.exact, doubt=held.doubt)
+        items = Items(members, held.exact, is_lazy=True, doubt=held.doubt)
         if not held.exact:
             operators.take_length(items, whole, site)
             items.made_from = derived("method", site, held.rest or whole, method)

@@ -47,7 +47,7 @@ def decorate(interp: Interpreter, term: Term, decorator: ast.expr) -> Term:
 def _apply_library_decorator(interp: Interpreter, wrapper: Term, decorated: Term, site: Site) -> None:
     held = wrapper.value
     dotted = _decorator_name(held)
-    models = list(interp.catalog.decorator.matching(dotted)) if dotted else []
+    models = interp.catalog.decorator.matching(dotted) if dotted else []
     for model in models:
         model(interp, decorated, held.arguments if isinstance(held, Opaque) else NO_ARGUMENTS, site)
     is_harmless = models or (known.library_behind(held) or "").partition(".")[0] in known.WELL_KNOWN

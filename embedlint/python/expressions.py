@@ -59,7 +59,7 @@ def _name(interp: Interpreter, node: ast.Name) -> Term:
         term.value.site = term.value.site or interp.site(node)
     if frame.names.doubt and isinstance(term.value, CONSTANTS):
         term = term.assuming(frame.names.doubt)
-    return term.through(interp.site(node)) if type(term.value) is int else term
+    return term.through(interp.site(node)) if type(term.value) in (int, Items) else term
 
 
 def _unbound(interp: Interpreter, module: Frame, node: ast.Name) -> Term:

@@ -112,7 +112,7 @@ def _enter(interp: Interpreter, function: Function, arguments: Arguments, receiv
     if instance:
         instance.ran.add(function)
     frame = Frame(module, Entries(), function.closure, function.name, node, function, receiver)
-    frame.yields = Items([]) if _is_generator(function) else None
+    frame.yields = Items([], is_lazy=True) if _is_generator(function) else None
     saved = interp.frame, interp.place, interp.naming, interp.loop
     interp.frame, interp.loop, interp.naming = frame, None, Naming(interp.naming.text)
     interp.place = Place(frame, instance or interp.place.building, *interp.place[2:])

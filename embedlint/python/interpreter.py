@@ -54,7 +54,7 @@ class Interpreter:
     def __init__(self, store: Store, reach: Reach, entry: Module, answers: Mapping[Hashable, str]) -> None:
         self.store = store
         self.reach = reach
-        self._table_names = reach.names | constructors.JOINING_NAMES
+        self._table_names = (reach.names - reach.library_names) | constructors.JOINING_NAMES
         self.entry = entry
         self.answers = answers
         self.alone = ""  # the class or function that is being followed without a caller
@@ -97,13 +97,16 @@ class Interpreter:
     def execute(self, block: Sequence[ast.stmt]) -> bool:
         """Follows statements, and says whether the code after them is reached."""
         rules = statements.RULES
-        return all(rules[type(statement)](self, statement) is not False for statement in block)
+        for statement in block:  # noqa: SIM110 (`all` would start a generator for each block)
+            if rules[type(statement)](self, statement) is False:
+                return False
+        return True
 
     def call(self, callee: Term, arguments: Arguments, site: Site) -> Term:
         return calls.call(self, callee, arguments, site)
 
     def site(self, node: Any) -> Site:
-        return Site(self.frame.module, node)
+        return self.frame.module.sites[node]
 
     def members(self, term: Term) -> list[Term] | None:
         """What a loop over it would yield, if that is known and there are steps to spare."""

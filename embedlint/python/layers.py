@@ -52,7 +52,7 @@ def _arguments_by_meaning(
     given = constructor.bind(arguments.positional, arguments.keywords)
     # On a path that an assumption rules out, a value that rests on that assumption cannot be the real one.
     given |= {
-        meaning: unknown(site)
+        meaning: unknown(term.trail[-1] if term.trail else site)
         for meaning, term in given.items()
         if term.assumed in interp.heap.against and type(term.value) is int
     }

@@ -189,7 +189,7 @@ def comprehension(interp: Interpreter, node: Comprehension) -> Term:
     made = (
         Entries(is_ordered=isinstance(node, ast.DictComp))
         if isinstance(node, (ast.DictComp, ast.SetComp))
-        else Items([])
+        else Items([], is_lazy=isinstance(node, ast.GeneratorExp))
     )
     whole, first = Term(made, site), interp.evaluate(node.generators[0].iter)
     interp.frame = Frame(

@@ -15,9 +15,9 @@ from embedlint.python.config_index import (
     files_with_key,
     key_paths,
     keys_in,
-    plain_name,
     plain_stem,
 )
+from embedlint.python.mentions import plain_name
 from embedlint.python.scanning import config_objects, mentions_word
 
 if TYPE_CHECKING:
@@ -118,7 +118,7 @@ def _named_after(interp: Interpreter, asked: Asked, name: str, sections: bool) -
 
 
 def _not_of_other_classes(interp: Interpreter, answers: list[str], owner: str) -> list[str]:
-    others = {plain_name(name) for name in interp.reach.names} if owner else set()
+    others = interp.reach.plain_names if owner else ()
     return [answer for answer in answers if plain_stem(answer.partition(SECTION_MARK)[0]) not in others]
 
 

@@ -42,6 +42,10 @@ def is_config_name(name: str) -> bool:
     return _CONFIG_NAME.fullmatch(name) is not None
 
 
+def plain_name(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
 def code_of(source: Source) -> str:
     """The text of a file, or of a notebook's code cells. Raises Unreadable."""
     if source.suffix != NOTEBOOK_SUFFIX:

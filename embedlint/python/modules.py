@@ -17,6 +17,7 @@ from embedlint.core.files import NOTEBOOK_SUFFIX
 from embedlint.core.source import Source, Span, Unreadable
 from embedlint.project.store import Store
 from embedlint.python.mentions import local_table_words
+from embedlint.python.values import Site
 
 MAX_CHARACTERS = 8 * 2**20  # Python's own parser needs some hundred bytes for each
 _LONGEST_QUOTE = 80
@@ -24,6 +25,16 @@ _COMMENT_OR_STRING = re.compile(
     r"""#.*|'''[\s\S]*?'''|\"\"\"[\s\S]*?\"\"\"|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 )
 _WORD = re.compile(r"\w+")
+
+
+class _Sites(dict[Any, Site]):
+    """The site of each node, made once. Every step of the interpreter asks for one."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+
+    def __missing__(self, node: Any) -> Site:
+        return self.setdefault(node, Site(self._module, node))
 
 
 class Module:
@@ -36,6 +47,8 @@ class Module:
         self.locate = locate  # from offsets in `code` to a place in `source`
         self.tree = ast.Module([], [])
         self.failures: list[tuple[int, int, str]] = []  # each stretch of `code` that was not parsed, and why
+        self.sites = _Sites(self)
+        self._file_name = os.path.basename(self.path)
         self._bytes_before: dict[int, list[int] | None] = {}
         self._words: dict[ast.AST, frozenset[str]] = {}
 
@@ -54,7 +67,7 @@ class Module:
         return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
 
     def describe_line(self, node: Any) -> str:
-        name = os.path.basename(self.path)
+        name = self._file_name
         return f"line {node.lineno} of {name}" if self.code is self.source else f"a cell of {name}"
 
     def words_in(self, node: Any) -> frozenset[str]:

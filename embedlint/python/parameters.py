@@ -113,7 +113,9 @@ def _of_type(interp: Interpreter, annotation: ast.expr | None, name: str, site: 
     kind = interp.evaluate(annotation) if isinstance(annotation, (ast.Name, ast.Attribute)) else NONE
     if not isinstance(kind.value, Class) or kind.value.node in interp.stack:
         return None
-    return None if relevance.leads_to_table(interp, kind.value) else interp.call(kind, no_caller(), site)
+    if relevance.leads_to_table(interp, kind.value):
+        return None
+    return interp.call(kind, no_caller(), site).assuming(f"`{name}` has the defaults of `{kind.value.name}`")
 
 
 def _is_optional(annotation: ast.expr | None) -> bool:

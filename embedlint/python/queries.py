@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from embedlint.core.sizes import Extreme, Quantity, Size, Symbol
 from embedlint.python.values import CONSTANTS, Built, Class, Entries, Function, Instance, Items, Namespace, Opaque, Term
-
-if TYPE_CHECKING:
-    pass
 
 
 def quantity(term: Term) -> Quantity | None:

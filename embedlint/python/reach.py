@@ -14,7 +14,7 @@ from typing import Any
 
 from embedlint.core.source import Unreadable
 from embedlint.project.store import Store
-from embedlint.python.mentions import TABLE_WORDS, is_config_name
+from embedlint.python.mentions import TABLE_WORDS, is_config_name, plain_name
 from embedlint.python.scanning import code_files, is_test, module_name, scan
 
 # Fewer than these do not pay for a process. A file that a worker parses for its outline is parsed again to be followed.
@@ -39,6 +39,11 @@ class Reach:
         self.entries = frozenset(found["entries"])  # the files whose own code mentions one of those names
         self.users: dict[str, list[str]] = found["users"]  # for each file, those that import what leads to its tables
         self.instantiating: list[str] = found["instantiating"]  # the entries that lead to Hydra's `instantiate`
+
+    @cached_property
+    def plain_names(self) -> frozenset[str]:
+        """The names in the form in which they are compared with the names of config files."""
+        return frozenset(map(plain_name, self.names))
 
     @property
     def is_large(self) -> bool:
@@ -166,7 +171,7 @@ class _ReachFinder:
         # Using a model that is built already, as a training loop does, leads to no further table.
         names = {name for path, own in self.own.items() for name in own.difference(self._outline(path)["results"])}
         return {
-            "names": sorted(names - self.library_names - {""}),
+            "names": sorted(names - {""}),
             "entries": sorted(path for path, own in self.own.items() if own or self._outline(path)["is_broken"]),
             "library_names": sorted(self.library_names),
             "users": self._users_without_cycles(),

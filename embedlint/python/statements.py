@@ -59,14 +59,17 @@ def _assign(interp: Interpreter, node: ast.Assign | ast.AnnAssign) -> None:
     written = node.targets if isinstance(node, ast.Assign) else [node.target]
     if node.value:
         term = _evaluate_for(interp, written[0], node, node.value)
-        interp.trace.note_readers([term] if written[1:] else ())
+        if len(written) > 1:
+            interp.trace.note_readers([term])
         for target in written:
             assign(interp, target, term)
 
 
 def _evaluate_for(interp: Interpreter, target: ast.expr, statement: ast.stmt, value: ast.expr) -> Term:
     """What the value builds is named after the target, item by item in `a, b = A(), B()`."""
-    names, values = (each.elts if isinstance(each, ast.Tuple) else [] for each in (target, value))
+    names, values = (
+        (target.elts, value.elts) if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) else ([], [])
+    )
     if not names or len(names) != len(values) or any(isinstance(each, ast.Starred) for each in names + values):
         return _evaluate_as(interp, _name_of(interp, target), statement, value)
     items = [_evaluate_for(interp, name, statement, item) for name, item in zip(names, values, strict=True)]
@@ -128,7 +131,7 @@ def _assert(interp: Interpreter, node: ast.Assert) -> bool:
 
 
 def _if(interp: Interpreter, node: ast.If) -> bool:
-    arms = (partial(interp.execute, block) for block in (node.body, node.orelse))
+    arms = partial(interp.execute, node.body), partial(interp.execute, node.orelse)
     is_passed = bool(branches.choose(interp, interp.evaluate(node.test), *arms))
     if interp.frame.returns and interp.frame.returns.arrivals:
         against = (*interp.place.against, *interp.heap.against[-1:])

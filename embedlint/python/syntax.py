@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = FunctionNode | ast.ClassDef
@@ -31,7 +32,12 @@ def root_name(node: ast.AST) -> str:
 
 def expects_failure(node: ast.expr) -> bool:
     """Whether it is something like `pytest.raises(...)` or `xfail`."""
-    return _EXPECTS_FAILURE.search(last_name(node.func if isinstance(node, ast.Call) else node)) is not None
+    return _is_named_for_failure(last_name(node.func if isinstance(node, ast.Call) else node))
+
+
+@lru_cache(maxsize=4096)
+def _is_named_for_failure(name: str) -> bool:
+    return _EXPECTS_FAILURE.search(name) is not None
 
 
 def statements_in(node: ast.AST) -> Iterator[ast.AST]:

@@ -261,7 +261,8 @@ class _FileTracer:
             names = names[1:] if isinstance(code, Class) else names  # without `self`
         else:
             names = list(fields.fields_of(code)) if isinstance(code, Class) else []
-        return frozenset(names if ANY_KEYWORD in keywords else [*names[:positional], *keywords])
+        may_pass_any = ANY_KEYWORD in keywords or code.name in self.reach.library_names
+        return frozenset(names if may_pass_any else [*names[:positional], *keywords])
 
 
 def _callers_first(module: Module, defined: list[Class | Function]) -> list[Class | Function]:

@@ -67,6 +67,8 @@ class Term(NamedTuple):
         if type(self.value) is not int:
             if self.where is None and isinstance(self.value, Opaque):
                 self.value.site = self.value.site or site
+            elif type(self.value) is Items and self.value.is_lazy:
+                return self.assuming(f"`{site.text}` still yields what it did when it was made")
             return self
         if len(self.trail) == _LONGEST_TRAIL:
             return self._replace(computed=True)
@@ -154,6 +156,7 @@ class Items(Object):
     possible: list[Term] = field(default_factory=list)
     immutable: bool = False
     is_array: bool = False  # of NumPy, whose arithmetic is not a list's
+    is_lazy: bool = False  # an iterator, which gets used up, or a dict's view, which changes with the dict
     made_from: Term | None = None  # the iterable that a comprehension gave it one item for each item of
 
     def take_type_of(self, other: Items) -> Items:

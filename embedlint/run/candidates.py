@@ -24,15 +24,27 @@ _MOST_NAMES_TO_LOOK_FOR = 8
 _FOLDER_WIDE_FILES = (*SETTINGS_FILES, ".gitignore")
 
 
-def possible_dependents(store: Store, changed: list[str], walked: list[str], checked: dict[str, Outcome]) -> list[str]:
-    """The unchecked files whose models may depend on a `changed` file or on a file of a named folder."""
+def possible_dependents(
+    store: Store, changed: list[str], walked: list[str], checked: dict[str, Outcome], for_commit: bool
+) -> list[str]:
+    """The unchecked files whose models may depend on a `changed` file or on a file of a named folder.
+
+    The users of a whole model are looked for only in the likely places, unless the check is `for_commit`.
+    """
     paths = [*changed, *walked]
     units = [path for path in _files_around(store, paths) if path not in checked and is_unit(path)]
     if not units:
         return []
     units, governed = _with_valid_settings(store, units, changed)
     governed.update(path.removesuffix(EVIDENCE_SUFFIX) for path in changed)
-    code, configs = _code_and_configs(store, units, paths, checked)
+    code, configs = [unit for unit in units if _is_code(unit)], [unit for unit in units if not _is_code(unit)]
+    if (
+        not for_commit
+        and len(paths) <= _MOST_NAMES_TO_LOOK_FOR
+        and all(_is_self_contained(path, checked) for path in paths)
+    ):
+        code = code if code and any(store.search(_is_mentioned, path) for path in paths) else []
+        configs = _in_folders_above(configs, paths)
     possible = {*governed, *_entries(store, code), *_within_reach(store, configs, paths)}
     return [unit for unit in units if unit in possible]
 
@@ -54,18 +66,6 @@ def _with_valid_settings(store: Store, units: list[str], changed: list[str]) -> 
             governed.update(own)
         valid += [] if store.search(settings_errors, settings) else own
     return valid, governed
-
-
-def _code_and_configs(
-    store: Store, units: list[str], paths: list[str], checked: dict[str, Outcome]
-) -> tuple[list[str], list[str]]:
-    """The units of each kind that could read one of the paths."""
-    code = [unit for unit in units if _is_code(unit)]
-    configs = [unit for unit in units if not _is_code(unit)]
-    if len(paths) > _MOST_NAMES_TO_LOOK_FOR or not all(_is_self_contained(path, checked) for path in paths):
-        return code, configs
-    is_mentioned = code and any(store.search(_is_mentioned, path) for path in paths)
-    return code if is_mentioned else [], _in_folders_above(configs, paths)
 
 
 def _in_folders_above(configs: list[str], paths: list[str]) -> list[str]:

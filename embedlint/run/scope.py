@@ -52,9 +52,8 @@ def check_scope(store: Store, targets: Targets, committed: Collection[str] = ())
     if not store.options.get("skip_unrecognized"):
         too_large = [path for path in targets.named if path in outcomes and outcomes[path].is_past_limit]
         outcomes |= {path: check_unit(store, path, insist=True) for path in too_large}
-    others = check_units(
-        store, possible_dependents(store, sorted({*targets.named, *committed}), targets.walked, outcomes)
-    )
+    changed = sorted({*targets.named, *committed})
+    others = check_units(store, possible_dependents(store, changed, targets.walked, outcomes, bool(committed)))
     dependents, used = _dependents(store, targets, committed, outcomes, others)
     unused = [path for path in targets.named if path not in used and not outcomes.get(path, Outcome()).error]
     return Scope(outcomes | dependents, unused, others)

@@ -258,3 +258,21 @@ def test_a_baseline_of_version_1_knows_the_tables_of_a_list(project):
     )
     assert project.findings(code, "m.py") == ["padding-out-of-range error 4"]
     assert project.findings(code, "m.py", baseline="old.json") == []
+
+
+def test_a_large_project_does_not_follow_its_much_used_names(project, monkeypatch):
+    monkeypatch.setattr("embedlint.python.reach._MOST_IMPORTERS", 2)
+    users = {f"use_{width}.py": f"from net import Tower\nTower(50, {width})" for width in (4, 8, 16)}
+    own = "from torch import nn\nfrom net import Tower\n"
+    own += "class M(Tower):\n def __init__(self):\n  self.e = nn.Embedding(7, 2)"
+    files = {"net.py": NET, "own.py": own, **users}
+    assert sizes(project, files) == ["50x16", "50x4", "50x8", "7x2"]
+    monkeypatch.setattr("embedlint.python.reach._LARGE_PROJECT", 4)
+    assert sizes(project, files) == ["7x2", "NonexNone"]
+
+
+@pytest.mark.parametrize("bases", ["", "(library.Settings)"])
+def test_the_class_values_of_a_config_with_no_caller_are_only_assumed(project, bases):
+    config = f"import library\nfrom torch import nn\nclass Config{bases}:\n rows: int = 20\n"
+    model = "class M(nn.Module):\n def __init__(self, config: Config):\n  self.e = nn.Embedding(config.rows, 4)"
+    assert sizes(project, {"m.py": config + model}) == ["~20x4"]

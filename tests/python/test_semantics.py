@@ -85,6 +85,23 @@ def test_the_size_is_unknown_or_the_real_one(project, real_n, code):
     assert rows_of(project, code).value in (None, real_n(code))
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "d = {'a': 1}\nkeys = d.keys()\nd['b'] = 2\nn = len(keys)",
+        "d = {'a': 1}\nbox = [d.values()]\nd['a'] = 2\nn = sum(box[0])",
+        "pairs = zip([1, 2], [3, 4])\nlist(pairs)\nn = 1 + len(list(pairs))",
+        "def twice(each):\n return sum(each) + sum(each)\nn = twice(x for x in (2, 3))",
+        "def count():\n yield 4\nmade = count()\nlist(made)\nn = 1 + sum(made)",
+        "a = [1]\nlater = enumerate(a)\na.append(2)\nn = len(dict(later))",
+        "back = reversed([1, 2])\nlist(back)\nn = 1 + len(list(back))",
+    ],
+)
+def test_a_stored_view_or_iterator_states_no_wrong_size(project, real_n, code):
+    rows = rows_of(project, code)
+    assert rows.assumed or rows.value in (None, real_n(code))
+
+
 @pytest.mark.parametrize("convert", ["to_container", "to_object", "create"])
 def test_omegaconf_converts_to_a_copy(project, convert):
     code = f"from omegaconf import OmegaConf\na = OmegaConf.create({{'x': {{'n': 5}}}})\nb = OmegaConf.{convert}(a)\n"

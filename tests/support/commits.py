@@ -37,6 +37,8 @@ NET += "        self.e = nn.Embedding(n, 8, padding_idx=9)\n"
 GIN = "import gin\nfrom net import Net\n@gin.configurable\ndef train(n):\n    Net(n)\n"
 GIN += "gin.parse_config_file('sizes.gin')\ntrain()\n"
 TOML = "import tomllib\nfrom net import Net\nNet(tomllib.load(open('sizes.toml', 'rb'))['n'])\n"
+COMPUTED_NAME = "import yaml\nfrom net import Net\nname = 'sm' + 'all'\n"
+COMPUTED_NAME += "Net(yaml.safe_load(open(f'conf/{name}.yaml'))['features']['a']['n'])\n"
 CALLER = {"net.py": NET, "sizes.py": "N = 10\n", "train.py": "from net import Net\nfrom sizes import N\nNet(N)\n"}
 HELPER = {"net.py": NET, "pick.py": "def pick(a, b):\n    return b\n"}
 HELPER["train.py"] = "from net import Net\nfrom pick import pick\nNet(pick(9, 10))\n"
@@ -59,6 +61,10 @@ BREAKING = {
     ),
     "gin binding": ({"net.py": NET, "train.py": GIN, "sizes.gin": "train.n = 10\n"}, {"sizes.gin": "train.n = 9\n"}),
     "TOML value": ({"net.py": NET, "train.py": TOML, "sizes.toml": "n = 10\n"}, {"sizes.toml": "n = 9\n"}),
+    "native model that code loads by a computed name": (
+        {"net.py": NET, "train.py": COMPUTED_NAME, "conf/small.yaml": "features: {a: {n: 10, d: 4}}"},
+        {"conf/small.yaml": "features: {a: {n: 9, d: 4}}"},
+    ),
     "notebook": ({"net.py": NET}, {"try.ipynb": notebook("from net import Net\nNet(9)")}),
     "constant that a notebook imports": (
         {"net.py": NET, "sizes.py": "N = 10\n", "try.ipynb": notebook(CALLER["train.py"])},

@@ -7,6 +7,7 @@ modules in between: `torch.*.load` is any `load` in the package `torch`, and `*.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from embedlint.python.values import Arguments, Site, Term
@@ -27,6 +28,7 @@ class Models(Generic[M]):
 
     def __init__(self) -> None:
         self.by_name: dict[str, list[M]] = {}
+        self.matching = lru_cache(maxsize=4096)(lambda dotted: list(self._matching(dotted)))
 
     def __call__(self, *names: str) -> Callable[[M], M]:
         def add(model: M) -> M:
@@ -39,7 +41,7 @@ class Models(Generic[M]):
     def named(self, name: str) -> Iterable[M]:
         return self.by_name.get(name, ())
 
-    def matching(self, dotted: str) -> Iterator[M]:
+    def _matching(self, dotted: str) -> Iterator[M]:
         package, *rest = dotted.split(".")
         for ending in (".".join(rest[-2:]), *rest[-1:]) if rest[1:] else rest:
             yield from self.by_name.get(f"{package}.*.{ending}", ())

@@ -42,7 +42,7 @@ def _zip(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None:
     if not given or len(columns) < len(given):
         _lost_in_loop(interp, given, site)
         return None
-    return Term(Items([_row(*row) for row in zip(*columns, strict=False)]), site, doubt_in(given))
+    return Term(Items([_row(*row) for row in zip(*columns, strict=False)], is_lazy=True), site, doubt_in(given))
 
 
 @catalog.function("builtins.enumerate")
@@ -55,7 +55,7 @@ def _enumerate(interp: Interpreter, arguments: Arguments, site: Site) -> Term | 
     rows = [
         _row(Term(number, site, start.assumed, computed=True), each) for number, each in enumerate(members, start.value)
     ]
-    return Term(Items(rows), site, doubt_in(given))
+    return Term(Items(rows, is_lazy=True), site, doubt_in(given))
 
 
 def _lost_in_loop(interp: Interpreter, iterables: list[Term], site: Site) -> None:
@@ -83,7 +83,10 @@ def _tuple(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None
 @catalog.function("builtins.reversed")
 def _reversed(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None:
     given = arguments.only_positional()
-    return operators.sliced(given[0], site, [Term(None), Term(None), Term(-1)]) if given else None
+    backwards = operators.sliced(given[0], site, [Term(None), Term(None), Term(-1)]) if given else None
+    if backwards and isinstance(backwards.value, Items):
+        backwards.value.is_lazy = True
+    return backwards
 
 
 @catalog.function("builtins.sorted")
@@ -135,7 +138,8 @@ def _map(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None:
     if members is None:
         _lost_in_loop(interp, given, site)
         return None
-    return Term(Items([interp.call(given[0], Arguments.of(each), site) for each in members]), site, doubt_in(given))
+    results = [interp.call(given[0], Arguments.of(each), site) for each in members]
+    return Term(Items(results, is_lazy=True), site, doubt_in(given))
 
 
 @catalog.function("builtins.any")

@@ -23,7 +23,7 @@ def count_readers(run: Run, declarations: list[Declaration], store: Store, reach
     literals = [(each, name, term) for each in declarations for name, term in each.sizes if _is_literal(term)]
     sharing = Counter(term.where for _, _, term in literals)
     others = _OtherReaders(run, declarations, store, reach)
-    pinned = {term.where for declaration, _, term in literals if others.read(declaration, term)}
+    pinned = {term.where for each, name, term in literals if name != "padding_idx" and others.read(each, term)}
     for declaration, name, term in literals:
         size: Value[int] | None = getattr(declaration.table, name, None)
         if size and size.readers:

@@ -129,9 +129,7 @@ def _is_transformer(declaration: Declaration) -> bool:
     if _TRANSFORMER.search(" ".join(held)):
         return True
     module, parts = declaration.built.call.module, declaration.own_code()
-    nodes = (node for part in parts if _TRANSFORMER.search(" ".join(module.words_in(part))) for node in ast.walk(part))
-    words = {last_name(node) or getattr(node, "arg", None) or getattr(node, "name", None) for node in nodes}
-    return _TRANSFORMER.search(" ".join(filter(None, words))) is not None
+    return any(_TRANSFORMER.search(" ".join(module.words_in(part))) for part in parts)
 
 
 def _tables(group: list[Declaration]) -> list[Table]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple, TypeAlias
 
 from embedlint.python.values import Built, Opaque, Term
@@ -53,18 +54,12 @@ class Fitting:
             raise Impossible(first, second)
         if first.tables or second.tables:
             self.met.append((first, second))
-        return max(first, second, key=lambda axis: (axis.size is not None, bool(axis.tables)))
+        is_better_known = (second.size is not None, bool(second.tables)) > (first.size is not None, bool(first.tables))
+        return second if is_better_known else first
 
     def broadcast(self, first: Shape, second: Shape) -> Shape:
-        rank = max(len(first), len(second))
-        first, second = ((SINGLE,) * (rank - len(shape)) + shape for shape in (first, second))
-        pairs = reversed(list(zip(first, second, strict=True)))  # so that a failure names the widths
-        return tuple([self._broadcast_axis(a, b) for a, b in pairs][::-1])
-
-    def _broadcast_axis(self, first: Axis, second: Axis) -> Axis:
-        if first.size == 1:
-            return second
-        return first if second.size == 1 else self.match(first, second)
+        pairs = zip_longest(reversed(first), reversed(second), fillvalue=SINGLE)  # so that a failure names the widths
+        return tuple([b if a.size == 1 else a if b.size == 1 else self.match(a, b) for a, b in pairs][::-1])
 
     def same(self, shapes: Sequence[Shape]) -> Shape:
         merged = shapes[0]
