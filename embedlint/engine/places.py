@@ -37,7 +37,7 @@ class FactPath:
     def key(self, facts: Facts, options: object) -> str | None:
         """An evaluator of what the user's file calls the value."""
         owner = self._owner(facts)
-        return owner and owner.written_key(self._fact)
+        return owner.written_key(self._fact) if owner else None
 
     def _owner(self, facts: Facts) -> Facts | None:
         owner: Facts | None = facts

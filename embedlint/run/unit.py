@@ -6,7 +6,6 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from embedlint.config.documents import directives_in
@@ -79,19 +78,17 @@ def _waves(store: Store, paths: list[str]) -> list[list[str]]:
 
 
 def _check_wave(store: Store, paths: list[str]) -> None:
-    entries = {path: reach for path in paths if (reach := _reach_of_entry(store, path))}
-    others = [path for path in paths if path not in entries]
+    entries = [path for path in paths if _reach_of_entry(store, path)]
+    others = [path for path in paths if not _reach_of_entry(store, path)]
     # The first file of each kind runs the project-wide searches and the imports, which the workers then inherit.
-    for path in {os.path.splitext(path)[1]: path for path in reversed(others)}.values():
+    for path in (*entries[:1], *{os.path.splitext(path)[1]: path for path in reversed(others)}.values()):
         check_unit(store, path)
-    if entries:
-        import_module("embedlint.readers.python.entries")
-        import_module("embedlint.engine.lint")
-    slowest_first = [*sorted(entries, key=lambda path: path not in entries[path].callers), *others]
+    # Scripts and notebooks take longest, and lie nearest to the root. Started last, they would leave processes idle.
+    ordered = [*sorted(entries, key=lambda path: path.count(os.sep)), *others]
     are_slow = len(entries) >= 2 * _ENTRIES_FOR_EACH_PROCESS
-    keys = [unit_key(store, path) for path in slowest_first]
+    keys = [unit_key(store, path) for path in ordered]
     store.search_ahead(keys, _ENTRIES_FOR_EACH_PROCESS if are_slow else _UNITS_FOR_EACH_PROCESS)
-    for_each(partial(check_unit, store), slowest_first)
+    for_each(partial(check_unit, store), ordered)
 
 
 def _reach_of_entry(store: Store, path: str) -> Reach | None:

@@ -65,7 +65,7 @@ class _TreeBuilder:
 
     def __init__(self, source: Source, parser: Any, unmask: bool) -> None:
         self.source = source
-        self.events = iter(parser.get_event, None)
+        self.events: Iterator[Any] = iter(parser.get_event, None)
         self.unmask = unmask
         self.anchors: dict[str, _Anchored | None] = {}  # None while its container is open
         self.aliased: dict[Node, Node] = {}
@@ -99,9 +99,10 @@ class _TreeBuilder:
         if depth > self.deepest:
             self._reach(depth, opening)
         source, unmask = self.source, self.unmask
+        scalar_event: Any = yaml.ScalarEvent
         items: list[Node] = []
         for event in self.events:
-            if type(event) is yaml.ScalarEvent and not (event.anchor or event.tag or unmask):
+            if type(event) is scalar_event and not (event.anchor or event.tag or unmask):
                 items.append(
                     Scalar(source, event.start_mark.index, event.end_mark.index, event.value, event.style != "")
                 )
