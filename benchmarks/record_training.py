@@ -1,16 +1,16 @@
-"""What the `record` benchmark runs: `train.py MODEL STEPS` writes the CPU time of a step and peak memory."""
+"""What the `record` benchmark runs. `train.py MODEL` takes as many steps as each line of its input says.
+
+It answers each line with the CPU time of those steps and its peak memory.
+"""
 
 import itertools
 import json
 import resource
 import sys
 import time
-from pathlib import Path
 
 import torch
 from torch import nn
-
-_WARM_UP_STEPS = 5
 
 
 class DLRM(nn.Module):
@@ -45,22 +45,16 @@ def bpr():
     return model, torch.optim.Adam(model.parameters()), (batch for _ in itertools.count() for batch in train)
 
 
-def train(model, optimizer, batches, steps):
-    """Returns the process's peak memory in bytes."""
-    for batch in itertools.islice(batches, steps):
-        optimizer.zero_grad()
-        model.calculate_loss(batch).backward()
-        optimizer.step()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
 def main():
-    steps, name = int(sys.argv.pop()), sys.argv.pop()
-    training = {"dlrm": dlrm, "bpr": bpr, "tiny": lambda: dlrm(2, 100, 4, 16)}[name]()
-    train(*training, _WARM_UP_STEPS)
-    start = time.process_time()
-    figures = {"early_peak": train(*training, steps // 10), "late_peak": train(*training, steps - steps // 10)}
-    Path("figures.json").write_text(json.dumps({**figures, "step": (time.process_time() - start) / steps}))
+    model, optimizer, batches = {"dlrm": dlrm, "bpr": bpr, "tiny": lambda: dlrm(2, 100, 4, 16)}[sys.argv.pop()]()
+    for steps in sys.stdin:
+        start = time.process_time()
+        for batch in itertools.islice(batches, int(steps)):
+            optimizer.zero_grad()
+            model.calculate_loss(batch).backward()
+            optimizer.step()
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        print(json.dumps({"seconds": time.process_time() - start, "peak": peak}), flush=True)
 
 
 if __name__ == "__main__":

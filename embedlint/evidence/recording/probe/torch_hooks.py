@@ -15,6 +15,7 @@ from .torch_pooling import PoolingDetector
 torch: Any = sys.modules["torch"]
 
 POOLING = PoolingDetector()
+_LAYER_METHODS = ("forward", "_call_impl", "_wrapped_call_impl", "inner")
 _tables: dict[int, LiveTable] = {}
 _stepping = threading.local()
 _optimizer_by_parameter: dict[int, str] = {}
@@ -132,18 +133,21 @@ def _argument(args: tuple[Any, ...], kwargs: dict[str, Any], position: int, name
 
 
 def _site_of(table: LiveTable, key: Hashable, layer: Any, pooling: str | None) -> LookupSite:
-    if key not in table.sites:
-        table.sites[key] = LookupSite(pooling=pooling, padding=getattr(layer, "padding_idx", None))
-    return table.sites[key]
+    site = table.sites.get(key)
+    if site is None:
+        site = table.sites[key] = LookupSite(pooling=pooling, padding=getattr(layer, "padding_idx", None))
+    return site
 
 
-def _calling_line(frame: Any, layer: Any) -> tuple[Any, int]:
+def _calling_line(frame: Any, layer: Any) -> tuple[str, int, int]:
     """The first place outside the layer's own methods. One table may be pooled on one line and not on the next."""
-    while frame.f_back and frame.f_code.co_name in ("forward", "_call_impl", "_wrapped_call_impl", "inner"):
-        if frame.f_code.co_name == "forward" and frame.f_locals.get("self") is not layer:
+    code = frame.f_code  # each read of it is an audit event, which takes a call of the probe's own hook
+    while code.co_name in _LAYER_METHODS and frame.f_back:
+        if code.co_name == "forward" and frame.f_locals.get("self") is not layer:
             break
         frame = frame.f_back
-    return frame.f_code, frame.f_lasti
+        code = frame.f_code
+    return code.co_filename, code.co_firstlineno, frame.f_lasti  # a code object is slow to hash
 
 
 def _watched_backward(original: Callable[..., Any]) -> Any:

@@ -11,6 +11,7 @@ from .tables import LookupSite
 
 torch: Any = sys.modules["torch"]
 
+_CPU = torch.device("cpu")
 _BACKLOG_BATCHES = 32
 _BACKLOG_IDS = 2**16
 _SEARCHED_FOR_REPEATS = frozenset(4**power for power in range(16))  # it takes a sort, so few batches are
@@ -68,14 +69,10 @@ class Backlog:
         self._batches: list[Batch] = []
         self._ids = 0
 
-    def add(self, batch: Batch) -> None:
-        ids, lengths, offsets = batch
-        self._batches.append(
-            Batch(
-                ids.clone(), None if lengths is None else lengths.clone(), None if offsets is None else offsets.clone()
-            )
-        )
-        self._ids += ids.numel()
+    def add(self, ids: Any, lengths: Any, offsets: Any, count: int) -> None:
+        lengths, offsets = None if lengths is None else lengths.clone(), None if offsets is None else offsets.clone()
+        self._batches.append(Batch(ids.clone(), lengths, offsets))
+        self._ids += count
         if len(self._batches) >= _BACKLOG_BATCHES or self._ids >= _BACKLOG_IDS:
             self.read()
 
@@ -92,12 +89,11 @@ class Backlog:
 def measure(site: LookupSite, ids: Any, lengths: Any = None, offsets: Any = None) -> None:
     """Adds a batch. Flat ids come with the sizes of their bags, or with the offsets at which those start."""
     site.calls += 1
-    batch = Batch(ids, lengths, offsets)
-    find_repeats = site.calls in _SEARCHED_FOR_REPEATS
-    if not find_repeats and ids.device.type == "cpu" and ids.numel() < _BACKLOG_IDS:
-        (site.unread.get(Backlog) or site.unread.setdefault(Backlog, Backlog(site))).add(batch)
+    find_repeats, count = site.calls in _SEARCHED_FOR_REPEATS, ids.numel()
+    if not find_repeats and count < _BACKLOG_IDS and ids.device == _CPU:
+        (site.unread.get(Backlog) or site.unread.setdefault(Backlog, Backlog(site))).add(ids, lengths, offsets, count)
         return
-    values = _maxima(site, ids, _lengths(batch), find_repeats)
+    values = _maxima(site, ids, _lengths(Batch(ids, lengths, offsets)), find_repeats)
     if ids.device in site.unread:
         site.unread[ids.device].update(values)
     else:
