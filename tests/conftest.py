@@ -25,6 +25,11 @@ settings.load_profile("seeded")
 INTEGRATION_FOLDERS = (ROOT / "tests/integration", ROOT / "tests/evidence/data")  # the second runs DuckDB and Spark
 
 
+def pytest_ignore_collect(collection_path, config):
+    """The quick tests need not wait for torch and Spark to be imported."""
+    return (config.option.markexpr == "not integration" and collection_path in INTEGRATION_FOLDERS) or None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Marks the tests in those folders, and those whose `editor` fixture starts a language server."""
@@ -77,9 +82,10 @@ class Project:
 
 
 @pytest.fixture(autouse=True)
-def cache_folder(tmp_path_factory, monkeypatch):
+def cache_folder(tmp_path_factory, tmp_path, monkeypatch):
     """No test touches the user's own cache."""
-    folder = tmp_path_factory.mktemp("cache")
+    folder = tmp_path_factory.getbasetemp() / "caches" / tmp_path.name
+    folder.mkdir(parents=True)
     monkeypatch.setenv("EMBEDLINT_CACHE_DIR", str(folder))
     return folder
 

@@ -52,7 +52,8 @@ def test_mutated_files_never_crash_a_reader(project, name):
         for _ in range(random.randint(1, 4)):
             mutate(random.choice(list(documents.values())), random)
         for path, document in documents.items():
-            project.write(path, json.dumps(document))
+            # FuxiCTR's reader lists the folders beside its project, and pytest's has thousands.
+            project.write(f"work/project/{path}", json.dumps(document))
         result = embedlint.report(".", skip_unrecognized=True)
         assert not result.errors, documents
         tables += result.summary.tables
