@@ -12,6 +12,7 @@ from embedlint.python.relevance import registry
 from embedlint.python.trace import Operation
 from embedlint.python.values import (
     CONSTANTS,
+    NO_ARGUMENTS,
     Arguments,
     Built,
     Class,
@@ -34,6 +35,16 @@ if TYPE_CHECKING:
     from embedlint.python.interpreter import Interpreter
 
 _MAX_SAMPLES = 16  # of the entries that are stored under unknown keys
+
+
+def subscript(interp: Interpreter, whole: Term, key: Term, site: Site) -> Term:
+    """`whole[key]`, which may add an entry to a `defaultdict`."""
+    held = whole.value
+    if isinstance(held, Entries) and held.factory:
+        is_stored = isinstance(key.value, CONSTANTS) and key.value in held.by_key
+        if not is_stored:
+            set_item(interp, whole, unknown(), interp.call(held.factory, NO_ARGUMENTS, site), site)
+    return get_item(interp, whole, key, site)
 
 
 def get_item(interp: Interpreter, whole: Term, key: Term, site: Site) -> Term:

@@ -90,7 +90,7 @@ def _attribute(interp: Interpreter, node: ast.Attribute) -> Term:
 
 def _subscript(interp: Interpreter, node: ast.Subscript) -> Term:
     site, whole, key = interp.site(node), interp.evaluate(node.value), interp.evaluate(node.slice)
-    return noted(interp, containers.get_item(interp, whole, key, site)).through(site)
+    return noted(interp, containers.subscript(interp, whole, key, site)).through(site)
 
 
 def _slice(interp: Interpreter, node: ast.Slice) -> Term:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from embedlint.core.dtypes import DTYPES
@@ -9,7 +10,7 @@ from embedlint.python import operators, unknowns
 from embedlint.python.catalogs import constructors, kinds
 from embedlint.python.queries import length
 from embedlint.python.trace import Operation
-from embedlint.python.values import Applied, Arguments, Built, Imported, Items, Opaque, Site, Term, unknown
+from embedlint.python.values import Applied, Arguments, Built, Imported, Items, Opaque, Site, Term, tick, unknown
 
 if TYPE_CHECKING:
     from embedlint.python.interpreter import Interpreter
@@ -44,6 +45,24 @@ def build(
     if not place.on_purpose:
         interp.trace.built.append(built)
     return Term(built, site)
+
+
+def duplicate(interp: Interpreter, layer: Built, site: Site) -> Term:
+    """A further layer with the same settings, and weights of its own."""
+    place = interp.place._replace(assumed=interp.place.assumed or layer.place.assumed)
+    copy = replace(
+        layer,
+        born=tick(),
+        place=place,
+        naming=interp.naming,
+        given=dict(layer.given),
+        uses=[],
+        reads=None,
+        assigned=None,
+    )
+    if not place.on_purpose:
+        interp.trace.built.append(copy)
+    return Term(copy, site)
 
 
 def _arguments_by_meaning(

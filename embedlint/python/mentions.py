@@ -114,7 +114,7 @@ def _variables(text: str) -> set[str]:
 
 
 def _transformers_calls(text: str) -> Iterator[str]:
-    if not any(_in_code(r"(transformers)(?:(?<=import transformers)|(?<=from transformers))\b", text)):
+    if not any(_in_code(r"(from|import)[ \t][\w., \t]{0,200}?\btransformers\b", text)):
         return
     for name in _in_code(r"\.(?<!self\.)(add_(?:special_)?tokens)\(", text):
         yield from (name, "from_pretrained")

@@ -175,6 +175,7 @@ class Entries(Object):
     possible: list[tuple[Term, Term]] = field(default_factory=list)  # entries that were stored under unknown keys
     made_from: Term | None = None
     is_ordered: bool = True  # a set is not
+    factory: Term | None = None  # for a `defaultdict`, the function that gives the value of a new key
     fallback: Callable[[str], Term | None] | None = None  # for a config, the value of a key that its file lacks
 
 

@@ -76,6 +76,7 @@ def test_the_size_is_the_real_one(project, real_n, code):
         "n = (np.array([5, 6, 7])[1:] * 2)[0]",
         "n = (np.array([5, 6]).copy() * 2)[0]",
         "a = np.array([5, 6])\na += [1, 1]\nn = a[0]",
+        "v = collections.defaultdict(lambda: len(v) + 1)\nv['a'], v['b'], v.get('c'), v['a']\nn = v['b'] + len(v)",
         "n = 5 if type({1, 2}) == dict else 9",
         "n = 5 if type(np.array([1, 2])) == list else 9",
         "P = collections.namedtuple('P', 'a')\nn = 5 if isinstance(P(1), tuple) else 9",
@@ -121,3 +122,12 @@ def test_a_cached_property_builds_its_table_once(project):
     code = "class M(nn.Module):\n @functools.cached_property\n def e(self): return nn.Embedding(5, 4)\n"
     project.write("m.py", f"{HEAD}from torch import nn\n{code} def forward(self, x): return self.e(x) + self.e(x)\nM()")
     assert [table.name for model in read_models("m.py") for table in model.tables] == ["e"]
+
+
+def test_a_deep_copy_of_a_table_is_a_further_table(project):
+    code = (
+        "class M(nn.Module):\n def __init__(self):\n  self.a = nn.Embedding(5, 4)\n  self.b = copy.deepcopy(self.a)\n"
+    )
+    project.write("m.py", f"{HEAD}from torch import nn\n{code}  self.b.requires_grad_(False)")
+    [model] = read_models("m.py")
+    assert [(table.name, table.rows.value, table.frozen) for table in model.tables] == [("a", 5, False), ("b", 5, True)]

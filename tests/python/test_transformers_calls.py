@@ -146,3 +146,11 @@ def test_positions_start_after_the_familys_offset(project, length, expected):
         f"m = AutoModel.from_config(RobertaConfig(max_position_embeddings=64))\nm(torch.randint(3, 9, (2, {length})))"
     )
     assert found(project, code) == expected
+
+
+def test_the_library_may_be_imported_after_another_on_one_line(project):
+    code = "t = transformers.AutoTokenizer.from_pretrained('gpt2')\nt.add_tokens(['<a>'])\n"
+    code += "transformers.AutoModel.from_pretrained('gpt2')(**t('<a>'))"
+    assert [each.rule for each in project.check(f"import os, transformers\n{code}", "m.py").findings] == [
+        "too-few-rows"
+    ]

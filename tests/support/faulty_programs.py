@@ -50,6 +50,9 @@ PROGRAMS = {
     ),
     "length + 1 after padding": _vocabulary("vocab = {'<pad>': 0}\nfor w in words:\n    vocab[w] = len(vocab) + 1"),
     "setdefault": _vocabulary("vocab = {}\nfor w in tokens:\n    vocab.setdefault(w, len(vocab) + 1)"),
+    "defaultdict": _vocabulary(
+        "from collections import defaultdict\nvocab = defaultdict(lambda: len(vocab) + 1)\n[vocab[w] for w in tokens]"
+    ),
     "counter": _vocabulary("vocab = {}\nindex = 1\nfor w in words:\n    vocab[w] = index\n    index += 1"),
     "zip and range": _vocabulary("vocab = dict(zip(words, range(1, len(words) + 1)))"),
     "dict of pairs": _vocabulary("vocab = dict((w, i + 1) for i, w in enumerate(words))"),

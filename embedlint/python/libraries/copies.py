@@ -1,12 +1,13 @@
-"""Shallow and deep copies of lists, dicts and configs."""
+"""Shallow and deep copies of lists, dicts, configs and tables."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from embedlint.python import containers, relevance
+from embedlint.python import containers, layers, relevance
+from embedlint.python.catalogs import kinds
 from embedlint.python.catalogs.catalog import Catalog
-from embedlint.python.values import NONE, Arguments, Entries, Instance, Items, Opaque, Site, Term, derived
+from embedlint.python.values import NONE, Arguments, Built, Entries, Instance, Items, Opaque, Site, Term, derived
 
 if TYPE_CHECKING:
     from embedlint.python.interpreter import Interpreter
@@ -22,7 +23,10 @@ def _copy(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None:
 
 @catalog.function("copy.deepcopy")
 def _deepcopy(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None:
-    return deep_copy(interp, arguments.positional[0], site) if arguments.positional else None
+    original = arguments.get(0, "x")
+    if original and isinstance(original.value, Built) and original.value.constructor.kind == kinds.LAYER:
+        return layers.duplicate(interp, original.value, site)
+    return original and deep_copy(interp, original, site)
 
 
 @catalog.function("dataclasses.asdict")
@@ -35,7 +39,7 @@ def _as_dict(interp: Interpreter, arguments: Arguments, site: Site) -> Term | No
 
 
 def _shallow_copy(interp: Interpreter, term: Term, site: Site) -> Term | None:
-    """Configs are copied. A copy of a layer is a further table, which is left unknown."""
+    """Configs are copied. A copy of a module that may hold tables is left unknown."""
     held = term.value
     interp.steps -= 1
     if isinstance(held, Opaque):

@@ -8,7 +8,7 @@ from embedlint.python import containers, operators
 from embedlint.python.catalogs.catalog import Catalog
 from embedlint.python.heap import MAX_ITEMS
 from embedlint.python.queries import elements, truth
-from embedlint.python.values import CONSTANTS, Arguments, Entries, Items, Site, Term, doubt_in, worked_out
+from embedlint.python.values import CONSTANTS, Arguments, Entries, Function, Items, Site, Term, doubt_in, worked_out
 
 if TYPE_CHECKING:
     from embedlint.python.interpreter import Interpreter
@@ -129,6 +129,15 @@ def _dict(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None:
     if arguments.more_positional:
         return None
     return containers.merged(interp, [*arguments.positional[:1], containers.keywords_of(arguments)], site)
+
+
+@catalog.function("collections.defaultdict")
+def _default_dict(interp: Interpreter, arguments: Arguments, site: Site) -> Term | None:
+    """One whose factory is the project's own, as for a vocabulary that numbers each word when it is first read."""
+    given = arguments.only_positional()
+    if len(given) != 1 or not isinstance(given[0].value, Function):
+        return None
+    return Term(Entries(exact=False, factory=given[0]), site)  # any read, even in code that is not followed, adds a key
 
 
 @catalog.function("builtins.map")
