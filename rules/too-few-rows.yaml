@@ -86,8 +86,10 @@ cases:
     label: no row is added for this
     also: {name: the table gets its rows here}
     message: >-
-      This adds {added_token} to the tokenizer, but `{name}` is not resized afterwards, so looking up the new id will go past the last row.
-    help: Call `model.resize_token_embeddings(len(tokenizer))` after the tokens are added, or reuse a token that the tokenizer has.
+      This adds {added_token} to the tokenizer, but `{name}` gets no row for it, so looking up the new id will go past the last row.
+    help:
+      - Call `model.resize_token_embeddings(len(tokenizer))` after the tokens are added, or reuse a token that the tokenizer has.
+      - Size tables by `len(tokenizer)`, since `tokenizer.vocab_size` leaves out added tokens.
 
   - when: sequence_length + reserved > rows
     at: sequence_length

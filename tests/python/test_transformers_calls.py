@@ -127,6 +127,17 @@ def test_vocab_size_leaves_out_added_tokens(project):
 
 
 @pytest.mark.parametrize(
+    "use", ["m = AutoModel.from_pretrained('gpt2')\nm.resize_token_embeddings({})", "torch.nn.Embedding({}, 64)"]
+)
+def test_rows_from_vocab_size_leave_out_added_tokens(project, use):
+    code = "t = AutoTokenizer.from_pretrained('gpt2')\n" + PAD
+    assert [each.split()[:2] for each in found(project, code + use.format("t.vocab_size"))] == [
+        ["too-few-rows", "warning"]
+    ]
+    assert not found(project, code + use.format("len(t)"))
+
+
+@pytest.mark.parametrize(
     ("code", "is_faulty"),
     [
         ("m(**t(x, max_length=513, truncation=True).to('cuda'))", True),

@@ -152,6 +152,24 @@ PROGRAMS = {
     "inclusive randint": _ids(
         "import random\nnn.Embedding(3, 32)(torch.tensor([random.randint(0, <<3|2>>) for _ in range(200)]))"
     ),
+    "remainder plus one": _ids(
+        "nn.Embedding(5<<| + 1>>, 32)(torch.tensor(df.shop.values - 1) % 5 + 1)", TORCH + FRAME, "warning"
+    ),
+    "clamped distance": _ids(
+        "K = 4\nnn.Embedding(2 * K<<| + 1>>, 32)(torch.tensor(df.shop.values).clamp(-K, K) + K)",
+        TORCH + FRAME,
+        "warning",
+    ),
+    "month": _ids(
+        "days = pd.Series(pd.date_range('2024-01-01', periods=366))\n"
+        "nn.Embedding(<<12|13>>, 32)(torch.tensor(days.dt.month.values))",
+        severity="warning",
+    ),
+    "bins": _ids(
+        "keras.Sequential([layers.Discretization([1.0, 2.0, 3.0]), layers.Embedding(<<3|4>>, 2)])(np.array([[3.5]]))",
+        KERAS,
+        "warning",
+    ),
     "constant ids": _ids("nn.Embedding(10, 32)(torch.zeros(5, 1).long() + <<10|9>>)"),
     "get_layer": _weights(
         """

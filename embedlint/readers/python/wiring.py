@@ -8,13 +8,14 @@ from embedlint.core.dtypes import parse_dtype
 from embedlint.core.model import ONE, UNPOOLED, WEIGHT_BITS, Feature, Value
 from embedlint.core.source import Span
 from embedlint.python.catalogs import kinds
-from embedlint.python.queries import built_in, elements, length, text_of, truth
+from embedlint.python.queries import built_in, elements, last_name_of, length, text_of, truth
 from embedlint.python.trace import Trace
 from embedlint.python.values import NONE, Applied, Built, Term, options_of
 from embedlint.readers.literals import unfixable
 from embedlint.readers.python import hugectr, rechub, terms, transformers
 from embedlint.readers.python.declarations import Declaration, Declarer, name_span
 from embedlint.readers.python.terms import assuming, surely
+from embedlint.readers.python.transformers.inputs import added_token
 from embedlint.readers.values import plus, set_padding_length
 from embedlint.spec import scalars
 
@@ -66,6 +67,8 @@ class Wiring:
         for built, declaration in self.declarations.items():
             if declaration.table.backend == "hugectr":
                 hugectr.complete(declaration.table, built, trace)
+            if last_name_of(built["rows"].value) == "vocab_size":
+                declaration.table.added_token = added_token(built, trace)
 
     def _tables(self, term: Term, possible: bool = False) -> Iterator[Declaration]:
         """Those in a list, in a collection, or wrapped in variable-length features."""

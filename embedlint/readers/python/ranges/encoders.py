@@ -49,11 +49,21 @@ def stated(program: Program, encoder: Opaque) -> Iterator[Numbering]:
     vocabularies = [vocabulary for layer, vocabulary in _lookups(program) if layer is encoder]
     if vocabularies and (words := length(vocabularies[-1])) and isinstance(vocabularies[-1].value, Items):
         yield from _of_lookup(encoder, vocabularies[-1], words)
+    elif _is_keras(encoder, "Discretization"):
+        yield from _of_bins(encoder)
     elif type(limit.value) is int and not vocabularies and _is_keras(encoder, "Tokenizer", *_LOOKUPS):
         reason = f"`{last_name_of(encoder)}` is told to keep {limit.value:,} words"
         assumed = limit.assumed or "the data has that many distinct words"
         if _gives_ids(encoder):
             yield Numbering(identity(encoder), limit.value - 1, limit.where, reason, assumed)
+
+
+def _of_bins(layer: Opaque) -> Iterator[Numbering]:
+    boundaries = layer.arguments.get(0, "bin_boundaries") or NONE
+    if isinstance(boundaries.value, Items) and (count := length(boundaries)) and _gives_ids(layer):
+        reason = f"`Discretization` makes {count + 1:,} bins from {count:,} boundaries"
+        assumed = doubt_in([boundaries]) or "some value is at or above the last boundary"
+        yield Numbering(identity(layer), count, layer.site, reason, assumed)
 
 
 def _of_tokenizer(

@@ -10,7 +10,7 @@ from embedlint.core.model import IdRange, Value
 from embedlint.core.sizes import Quantity, Size
 from embedlint.python.queries import first_argument, last_name_of, subject_of, symbols_in
 from embedlint.python.values import NONE, Built, Entries, Opaque, Site, Term
-from embedlint.readers.python.ranges import columns, encoders, generators, vocabularies
+from embedlint.readers.python.ranges import bounds, columns, encoders, generators, vocabularies
 from embedlint.readers.python.ranges.flows import IdFlow
 from embedlint.readers.python.ranges.numbering import Numbering
 from embedlint.readers.python.ranges.program import Program, amount, identity
@@ -121,3 +121,4 @@ def _of_source(program: Program, flow: IdFlow) -> Iterator[Numbering]:
         yield from encoders.stated(program, encoder)
     elif isinstance(held, Opaque):
         yield from generators.of_call(held, flow.is_whole)
+        yield from bounds.of_operation(held)

@@ -10,7 +10,7 @@ from embedlint.python.catalogs import kinds, known
 from embedlint.python.libraries.arrays import converted
 from embedlint.python.libraries.tensors import tensor_type
 from embedlint.python.libraries.transformers import ADDING, ENCODING, RESIZE
-from embedlint.python.queries import elements, last_name_of, text_of, truth
+from embedlint.python.queries import elements, last_name_of, subject_of, text_of, truth
 from embedlint.python.trace import Trace
 from embedlint.python.values import NONE, Applied, Built, Entries, Items, Opaque, Term
 from embedlint.readers.python import terms
@@ -71,19 +71,22 @@ def _is_from(term: Term, origin: Opaque) -> bool:
 
 
 def _may_have_room(model: Built, addition: Applied, trace: Trace) -> bool:
-    """Any resizing counts, even in code that was not followed, unless it is to the tokenizer's length before this."""
+    """Any resizing counts, even in code that was not followed, unless it is to a size without the new tokens."""
     resizes = [use for use in model.uses if use.name == RESIZE]
-    too_early = {use.site for use in resizes if use.born < addition.born and _is_to_a_length(use)}
+    too_small = {use.site for use in resizes if _leaves_out(use, addition)}
     modules = {*trace.entered.values(), *(each.call.module for each in trace.built)}
     lines = sum(len(_RESIZING_LINE.findall(module.code.text)) for module in modules)
-    if lines > len(too_early) or any(use.born > addition.born for use in resizes):
+    if lines > len(too_small) or any(use.born > addition.born and use.site not in too_small for use in resizes):
         return True
     return any(_may_resize(each.result, model, addition.layer) for each in trace.operations)
 
 
-def _is_to_a_length(resize: Applied) -> bool:
+def _leaves_out(resize: Applied, addition: Applied) -> bool:
+    """Whether it is to the tokenizer's length before the addition, or to its `vocab_size`, which never grows."""
     size = resize.arguments.terms[0].value if len(resize.arguments.terms) == 1 else None
-    return isinstance(size, Size) and not size.constant and len(size.terms) == 1
+    is_to_a_length = isinstance(size, Size) and not size.constant and len(size.terms) == 1
+    is_to_vocab_size = last_name_of(size) == "vocab_size" and subject_of(size) is addition.layer
+    return is_to_vocab_size or (is_to_a_length and resize.born < addition.born)
 
 
 def _may_resize(call: Opaque, model: Built, tokenizer: Built) -> bool:
