@@ -36,8 +36,12 @@ def run(bench: Bench) -> Iterator[Row]:
 
 def _step_times(bench: Bench, model: str, steps: int) -> list[float]:
     """With the probe and without. The two runs take short turns, since a machine's speed drifts by more than 5%."""
+    for path in bench.folder.glob("*.evidence.json"):
+        path.unlink()
     with _training(bench, model, probed=True) as probed, _training(bench, model, probed=False) as plain:
         turns = [[train(steps)["seconds"] for train in (probed, plain)] for _ in range(1 + _TURNS)]
+    if not any('"max_id"' in path.read_text() for path in bench.folder.glob("*.evidence.json")):
+        raise RuntimeError("the probe measured no ids, so its time says nothing")
     return [statistics.mean(seconds) / steps for seconds in zip(*turns[1:], strict=True)]  # the first turn warms up
 
 

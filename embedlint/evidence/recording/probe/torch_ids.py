@@ -11,7 +11,6 @@ from .tables import LookupSite
 
 torch: Any = sys.modules["torch"]
 
-_CPU = torch.device("cpu")
 _BACKLOG_BATCHES = 32
 _BACKLOG_IDS = 2**16
 _SEARCHED_FOR_REPEATS = frozenset(4**power for power in range(16))  # it takes a sort, so few batches are
@@ -90,7 +89,7 @@ def measure(site: LookupSite, ids: Any, lengths: Any = None, offsets: Any = None
     """Adds a batch. Flat ids come with the sizes of their bags, or with the offsets at which those start."""
     site.calls += 1
     find_repeats, count = site.calls in _SEARCHED_FOR_REPEATS, ids.numel()
-    if not find_repeats and count < _BACKLOG_IDS and ids.device == _CPU:
+    if not find_repeats and count < _BACKLOG_IDS and ids.device.type == "cpu":
         (site.unread.get(Backlog) or site.unread.setdefault(Backlog, Backlog(site))).add(ids, lengths, offsets, count)
         return
     values = _maxima(site, ids, _lengths(Batch(ids, lengths, offsets)), find_repeats)
