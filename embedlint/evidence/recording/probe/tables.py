@@ -38,6 +38,10 @@ class LookupSite:
         self.maxima: list[int] | None = None
         self.unread: dict[Hashable, Any] = {}  # objects whose `read()` gives more of those, and may wait for a device
 
+    @property
+    def counts_bags(self) -> bool:
+        return self.pooling not in (None, "none") and self.axis is not None
+
     def add(self, maxima: Iterable[int]) -> None:
         new = list(map(int, maxima))
         self.maxima = list(map(max, new, self.maxima or new)) or self.maxima

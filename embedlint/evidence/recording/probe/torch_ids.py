@@ -61,7 +61,7 @@ def _overrides_dispatch(kind: Any) -> bool:
 
 
 class Backlog:
-    """Copies of small batches on the CPU. Measuring them together costs a fraction of measuring each."""
+    """Copies of small batches of bags on the CPU. Measuring them together costs a fraction of measuring each."""
 
     def __init__(self, site: LookupSite) -> None:
         self._site = site
@@ -88,8 +88,12 @@ class Backlog:
 def measure(site: LookupSite, ids: Any, lengths: Any = None, offsets: Any = None) -> None:
     """Adds a batch. Flat ids come with the sizes of their bags, or with the offsets at which those start."""
     site.calls += 1
-    find_repeats, count = site.calls in _SEARCHED_FOR_REPEATS, ids.numel()
-    if not find_repeats and count < _BACKLOG_IDS and ids.device.type == "cpu":
+    find_repeats, is_on_cpu = site.calls in _SEARCHED_FOR_REPEATS, ids.device.type == "cpu"
+    if is_on_cpu and not site.counts_bags:
+        smallest, largest = torch.aminmax(ids)
+        site.add((-smallest.item(), largest.item(), 0, 0))
+        return
+    if is_on_cpu and not find_repeats and (count := ids.numel()) < _BACKLOG_IDS:
         (site.unread.get(Backlog) or site.unread.setdefault(Backlog, Backlog(site))).add(ids, lengths, offsets, count)
         return
     values = _maxima(site, ids, _lengths(Batch(ids, lengths, offsets)), find_repeats)
@@ -125,7 +129,7 @@ def _maxima(site: LookupSite, ids: Any, lengths: Any, find_repeats: bool) -> Any
     ids = ids.long()
     smallest, largest = torch.aminmax(ids)
     max_k = repeats = torch.zeros_like(largest)
-    if site.pooling not in (None, "none") and site.axis is not None:
+    if site.counts_bags:
         max_k = _largest_bag(site, ids, lengths)
         if find_repeats:
             repeats = _has_repeats(site, ids, lengths).long()
