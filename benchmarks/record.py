@@ -16,8 +16,10 @@ from pathlib import Path
 from benchmarks.harness import Bench, Row
 
 PYTHON = os.environ.get("EMBEDLINT_TRAINING_PYTHON", sys.executable)
-_PAIRS, _TURNS = 3, 20
+_PAIRS, _TURNS = 5, 16
 _AT_MOST = 1.05
+# Whether glibc gives a step's tensors back to the system is chance, and makes two equal runs differ by up to 5%.
+_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "MALLOC_TRIM_THRESHOLD_": str(2**30), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 def run(bench: Bench) -> Iterator[Row]:
@@ -52,7 +54,7 @@ def _training(bench: Bench, model: str, probed: bool) -> Iterator[Callable[[int]
     with subprocess.Popen(
         [*recorder, PYTHON, "train.py", model],
         cwd=bench.folder,
-        env=os.environ | {"OMP_NUM_THREADS": "1"},
+        env=os.environ | _ENVIRONMENT,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

@@ -180,12 +180,16 @@ def test_a_crash_names_the_table_the_id_and_the_line(project):
     assert (finding.rule, finding.severity, finding.line) == ("too-few-rows", "error", 6)
 
 
-def test_steps_never_wait_for_the_device_and_memory_does_not_grow(project):
+@pytest.mark.parametrize("host", ["cpu", "elsewhere"])
+def test_steps_never_wait_for_the_device_and_memory_does_not_grow(project, host):
+    """With the host elsewhere, the probe treats the CPU as it does a GPU."""
     project.write(
         "train.py",
         """
-        import gc, torch
+        import gc, sys, torch
         from torch.utils._python_dispatch import TorchDispatchMode
+
+        sys.modules["embedlint_probe.torch_ids"]._HOST = sys.argv[1]
 
         class CountReads(TorchDispatchMode):
             reads = 0
@@ -212,6 +216,29 @@ def test_steps_never_wait_for_the_device_and_memory_does_not_grow(project):
         print("reads", counter.reads, "growth", train(1500) - before)
         """,
     )
-    _, reads, _, growth = record(sys.executable, "train.py", steps=2000).stdout.split()[:4]
-    assert int(reads) == 0
-    assert int(growth) < 500  # up to 32 batches of each table wait to be measured
+    _, reads, _, growth = record(sys.executable, "train.py", host, steps=2000).stdout.split()[:4]
+    assert (int(reads) > 0) == (host == "cpu")
+    assert int(growth) < 500
+
+
+REUSED_BUFFER = """
+    import torch
+    from torch import nn
+
+    model = nn.ModuleDict({"few": nn.EmbeddingBag(10, 4), "many": nn.Embedding(1000, 4)})
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+    ids = torch.zeros(6, dtype=torch.long)
+    for step in range(5):
+        model["few"](ids.fill_(step + 2), torch.tensor([0, 6 - step])).sum().backward()
+        model["few"](ids.fill_(2), torch.tensor([0, 3]))  # with no backward pass, so its ids may change
+        model["many"](ids.fill_(900 + step)).square().sum().backward()
+        optimizer.step()
+"""
+
+
+def test_a_reused_buffer_gives_each_table_its_own_ids(project):
+    project.write("train.py", REUSED_BUFFER)
+    (report,) = run_with_probe([sys.executable, "train.py"], 5, lambda _: None).reports
+    seen = {table.rows: [(each.min_id, each.max_id) for each in table.lookups] for table in report.tables}
+    assert seen == {10: [(2, 6)], 1000: [(900, 904)]}
+    assert [bag.max_k for table in merge_reports([report]) for bag in bags_of(table)] == [6]

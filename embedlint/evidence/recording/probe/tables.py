@@ -46,6 +46,11 @@ class LookupSite:
         new = list(map(int, maxima))
         self.maxima = list(map(max, new, self.maxima or new)) or self.maxima
 
+    def add_bag(self, size: int) -> None:
+        """Notes the size of a bag whose ids have been added."""
+        if self.maxima and size > self.maxima[2]:
+            self.maxima[2] = size
+
     def as_json(self) -> dict[str, Any] | None:
         for source in list(self.unread.values()):
             self.add(source.read())

@@ -9,7 +9,7 @@ from typing import Any
 
 from .recorder import RECORDER, call_after, guarded, is_compiling, standing_in_for
 from .tables import LiveTable, LookupSite, call_stack
-from .torch_ids import is_measurable, measure
+from .torch_ids import BACKLOG, is_measurable, measure
 from .torch_pooling import PoolingDetector
 
 torch: Any = sys.modules["torch"]
@@ -115,13 +115,14 @@ def _before_lookup(caller: Any, ids: Any, args: tuple[Any, ...], kwargs: dict[st
     weight = _argument(args, kwargs, 0, "weight")
     if table.hidden or (weight.shape[0] != table.facts["rows"] and weight.shape[0] != _describe(layer)["rows"]):
         return None  # a subclass may look ids up in other weights too
+    is_trained = weight.requires_grad and torch.is_grad_enabled()
     if isinstance(layer, torch.nn.EmbeddingBag):
         site = _site_of(table, "bag", layer, layer.mode)
         site.weighted |= _argument(args, kwargs, 7, "per_sample_weights") is not None
-        measure(site, ids, offsets=_argument(args, kwargs, 1, "offsets"))
+        measure(site, ids, offsets=_argument(args, kwargs, 1, "offsets"), is_trained=is_trained)
     else:
         site = _site_of(table, (ids.dim(), *_calling_line(caller, layer)), layer, None)
-        measure(site, ids)
+        measure(site, ids, is_trained=is_trained)
     if table.owners is None:
         RECORDER.inventory.survey()
     RECORDER.report_if_due()
@@ -155,13 +156,19 @@ def _watched_backward(original: Callable[..., Any]) -> Any:
     def backward(tensors: Any, *args: Any, **kwargs: Any) -> Any:
         if is_compiling():
             return original(tensors, *args, **kwargs)
-        guarded(POOLING.decide)(tensors if isinstance(tensors, (list, tuple)) else [tensors])
+        _before_backward(tensors if isinstance(tensors, (list, tuple)) else [tensors])
         result = original(tensors, *args, **kwargs)
         if not RECORDER.has_optimizer:  # the program updates its weights by hand, or in the backward pass
             RECORDER.count_step("backward")
         return result
 
     return backward
+
+
+@guarded
+def _before_backward(losses: Any) -> None:
+    BACKLOG.read()
+    POOLING.decide(losses)
 
 
 def _watch_optimizer(optimizer: Any) -> None:

@@ -4,22 +4,15 @@ from __future__ import annotations
 
 import sys
 from collections import defaultdict
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from .tables import LookupSite
 
 torch: Any = sys.modules["torch"]
 
-_BACKLOG_BATCHES = 32
-_BACKLOG_IDS = 2**16
+_HOST = "cpu"  # the one device that need not be waited for
+_MOST_WAITING = 256
 _SEARCHED_FOR_REPEATS = frozenset(4**power for power in range(16))  # it takes a sort, so few batches are
-
-
-class Batch(NamedTuple):
-    ids: Any
-    lengths: Any
-    offsets: Any
 
 
 class RunningMaxima:
@@ -60,69 +53,75 @@ def _overrides_dispatch(kind: Any) -> bool:
     return kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
 
 
+class Batch(NamedTuple):
+    """One lookup's ids. Flat ids come with the sizes of their bags, or with the offsets at which those start."""
+
+    site: LookupSite
+    ids: Any
+    lengths: Any
+    offsets: Any
+
+    def bag_sizes(self) -> Any:
+        """If the offsets include the end of the last bag, this adds an empty bag, which changes no maximum."""
+        if self.offsets is None:
+            return self.lengths
+        return self.offsets.diff(append=self.offsets.new_full((1,), len(self.ids)))
+
+
 class Backlog:
-    """Copies of small batches of bags on the CPU. Measuring them together costs a fraction of measuring each."""
+    """A step's lookups on the CPU. Measuring them together costs a fraction of measuring each.
 
-    def __init__(self, site: LookupSite) -> None:
-        self._site = site
-        self._batches: list[Batch] = []
-        self._ids = 0
+    They need no copy, since autograd requires that ids stay as they are until the backward pass.
+    """
 
-    def add(self, ids: Any, lengths: Any, offsets: Any, count: int) -> None:
-        lengths, offsets = None if lengths is None else lengths.clone(), None if offsets is None else offsets.clone()
-        self._batches.append(Batch(ids.clone(), lengths, offsets))
-        self._ids += count
-        if len(self._batches) >= _BACKLOG_BATCHES or self._ids >= _BACKLOG_IDS:
+    def __init__(self) -> None:
+        self._waiting: list[tuple[Batch, int]] = []  # each with the count of its ids' changes in place
+
+    def add(self, batch: Batch) -> None:
+        batch.site.unread[Backlog] = self
+        self._waiting.append((batch, batch.ids._version))
+        if len(self._waiting) >= _MOST_WAITING:
             self.read()
 
     def read(self) -> list[int]:
-        batches, self._batches, self._ids = self._batches, [], 0
-        alike = defaultdict(list)
-        for batch in batches:
-            alike[_layout(batch)].append(batch)
-        for group in alike.values():
-            self._site.add(_maxima(self._site, *_joined(group), find_repeats=False).tolist())
-        return self._site.maxima or []
+        """Adds the batches to their sites. A program that skips the backward pass may have changed some by now."""
+        waiting, self._waiting = self._waiting, []
+        by_offsets_shape = defaultdict(list)
+        for batch in (batch for batch, version in waiting if batch.ids._version == version):
+            site, (smallest, largest) = batch.site, torch.aminmax(batch.ids)
+            site.add((-smallest.item(), largest.item(), 0, 0))
+            if batch.offsets is not None and site.padding is None:
+                by_offsets_shape[batch.offsets.shape].append(batch)
+            elif site.counts_bags:
+                site.add_bag(_largest_bag(site, batch.ids, batch.bag_sizes()).item())
+        for batches in by_offsets_shape.values():
+            _add_largest_bags(batches)
+        return []
 
 
-def measure(site: LookupSite, ids: Any, lengths: Any = None, offsets: Any = None) -> None:
-    """Adds a batch. Flat ids come with the sizes of their bags, or with the offsets at which those start."""
+BACKLOG = Backlog()
+
+
+def _add_largest_bags(batches: list[Batch]) -> None:
+    offsets = torch.stack([batch.offsets for batch in batches])
+    sizes = offsets.diff(append=offsets.new_tensor([[batch.ids.numel()] for batch in batches]))
+    for batch, largest in zip(batches, sizes.amax(1).tolist()):
+        batch.site.add_bag(largest)
+
+
+def measure(site: LookupSite, ids: Any, lengths: Any = None, offsets: Any = None, is_trained: bool = False) -> None:
+    """Adds a batch. `is_trained` says that autograd keeps its ids for a backward pass."""
     site.calls += 1
-    find_repeats, is_on_cpu = site.calls in _SEARCHED_FOR_REPEATS, ids.device.type == "cpu"
-    if is_on_cpu and not site.counts_bags:
-        smallest, largest = torch.aminmax(ids)
-        site.add((-smallest.item(), largest.item(), 0, 0))
+    batch = Batch(site, ids, lengths, offsets)
+    find_repeats = site.calls in _SEARCHED_FOR_REPEATS
+    if is_trained and not find_repeats and ids.device.type == _HOST:
+        BACKLOG.add(batch)
         return
-    if is_on_cpu and not find_repeats and (count := ids.numel()) < _BACKLOG_IDS:
-        (site.unread.get(Backlog) or site.unread.setdefault(Backlog, Backlog(site))).add(ids, lengths, offsets, count)
-        return
-    values = _maxima(site, ids, _lengths(Batch(ids, lengths, offsets)), find_repeats)
+    values = _maxima(site, ids, batch.bag_sizes(), find_repeats)
     if ids.device in site.unread:
         site.unread[ids.device].update(values)
     else:
         site.unread[ids.device] = RunningMaxima(values)
-
-
-def _lengths(batch: Batch) -> Any:
-    """If the offsets include the end of the last bag, this adds an empty bag, which changes no maximum."""
-    if batch.offsets is None:
-        return batch.lengths
-    return batch.offsets.diff(append=batch.offsets.new_full((1,), len(batch.ids)))
-
-
-def _layout(batch: Batch) -> Hashable:
-    if batch.offsets is not None:
-        return "offsets", batch.offsets.shape
-    return "lengths" if batch.lengths is not None else batch.ids.shape
-
-
-def _joined(batches: list[Batch]) -> tuple[Any, Any]:
-    """The ids and bag sizes of batches that have one layout."""
-    ids, lengths, offsets = zip(*batches)
-    if offsets[0] is not None:
-        ends = offsets[0].new_tensor([[len(each)] for each in ids])
-        return torch.cat(ids), torch.stack(offsets).diff(append=ends).flatten()
-    return (torch.stack(ids), None) if lengths[0] is None else (torch.cat(ids), torch.cat(lengths))
 
 
 def _maxima(site: LookupSite, ids: Any, lengths: Any, find_repeats: bool) -> Any:

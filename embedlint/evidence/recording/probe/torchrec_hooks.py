@@ -128,7 +128,8 @@ def _measure_batch(collection: Any, arguments: list[Any]) -> None:
         table = _table_of(config)
         for feature in config.feature_names:
             if feature in ids and len(ids[feature]):
-                measure(_site_of(table, feature, config, collection), ids[feature], lengths[feature])
+                site = _site_of(table, feature, config, collection)
+                measure(site, ids[feature], lengths[feature], is_trained=torch.is_grad_enabled())
         if table.owners is None:
             RECORDER.inventory.survey()
     RECORDER.report_if_due()
