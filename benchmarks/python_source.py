@@ -25,10 +25,12 @@ def _recbole(bench: Bench) -> Iterator[Row]:
     venv.create(empty := bench.folder / "empty")
     mypy: Command = [
         *("mypy", f"--cache-dir={os.devnull}", "--ignore-missing-imports"),
-        *("--python-executable", empty / "bin/python", "recbole"),
+        *("--python-executable", empty / "bin/python", "."),
     ]
     ours, typed = bench.time({"ours": CHECK, "mypy": mypy}, 3, project).values()
     yield Row("RecBole", ours.seconds, "mypy, no cache", typed.seconds, 1 / 2)
     libraries = ",".join(name for name in packages_distributions() if name.isidentifier() and name != "recbole")
-    pylint = bench.once(["pylint", "-E", "--exit-zero", f"--ignored-modules={libraries}", "recbole"], project, ok=(0,))
+    pylint = bench.once(
+        ["pylint", "-E", "--exit-zero", f"--ignored-modules={libraries}", "--recursive=y", "."], project, ok=(0,)
+    )
     yield Row("RecBole", ours.seconds, "pylint -E", pylint.seconds, 1 / 10)

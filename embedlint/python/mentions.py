@@ -42,6 +42,10 @@ def is_config_name(name: str) -> bool:
     return _CONFIG_NAME.fullmatch(name) is not None
 
 
+def is_embedding_name(name: str) -> bool:
+    return re.search(r"(?i)(?<!m)emb", name) is not None
+
+
 def plain_name(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
@@ -98,7 +102,10 @@ def _gathered_variables(text: str) -> Iterator[str]:
 def _indexed_parameters(text: str) -> Iterator[str]:
     index = rf"\[(?:[\w.]+\.long\(\)|(?:\w+\.)*(?:{ID_NAME}))\]|\.index_select\("
     yield from _variables_that(r"index_select\(\s*(?:\w+\.)*(\w+)", text)
-    yield from (name for name in _variables(text) if re.search(rf"{name}(?:{index})", text))
+    for name in _variables(text):
+        by_any_name = r"|\[[a-z_]\w*\]" if is_embedding_name(name) else ""
+        if re.search(rf"{name}(?:{index}{by_any_name})", text):
+            yield name
 
 
 def _variables_that(use: str, text: str) -> Iterator[str]:

@@ -81,6 +81,14 @@ def test_other_variables_are_no_tables(project, made, used):
     assert shapes(project, module(made, used) + "nn.Embedding(9, 4)") == [(9, 4)]
 
 
+@pytest.mark.parametrize(
+    ("name", "index", "is_table"), [("item_emb", "i", True), ("item_emb", "mask", False), ("members", "i", False)]
+)
+def test_a_parameter_that_is_named_as_an_embedding_takes_ids_of_any_name(project, name, index, is_table):
+    code = module("nn.Parameter(torch.empty(50, 8))", f"self.w[{index}]").replace("self.w", f"self.{name}")
+    assert shapes(project, code + "nn.Embedding(9, 4)").count((50, 8)) == is_table
+
+
 def test_a_table_whose_first_row_is_replaced(project):
     used = "tf.nn.embedding_lookup(tf.concat((tf.zeros([1, 8]), self.w[1:, :]), 0), ids)"
     assert shapes(project, module("tf.get_variable('w', [50, 8])", used)) == [(50, 8)]

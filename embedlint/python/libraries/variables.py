@@ -13,7 +13,7 @@ from embedlint.python.catalogs import kinds
 from embedlint.python.catalogs.catalog import Catalog
 from embedlint.python.catalogs.constructors import Constructor
 from embedlint.python.libraries.tensors import tensor_type
-from embedlint.python.mentions import ID_NAME
+from embedlint.python.mentions import ID_NAME, is_embedding_name
 from embedlint.python.queries import elements, is_full_slice, last_name_of, slice_bounds, text_of
 from embedlint.python.syntax import last_name
 from embedlint.python.values import Arguments, Built, Imported, Instance, Opaque, Site, Term, options_of, unknown
@@ -75,12 +75,15 @@ for _name, _signature in _LOOKUPS.items():
 
 @catalog.method("__getitem__")
 def _index(interp: Interpreter, whole: Term, arguments: Arguments, site: Site) -> Term | None:
-    """An index may also be a mask or a layer's number, so it counts only if it is named as ids are, or cast to them."""
+    """An index may also be a mask or a layer's number, so its name, a cast or the variable's name must say ids."""
     key, written = arguments.positional[0].value, getattr(site.node, "slice", None)
     if not isinstance(key, Opaque) or key.kind == "element" or written is None:
         return None
     is_cast = isinstance(written, ast.Call) and last_name(written.func) == "long"
-    are_ids = is_cast or re.fullmatch(ID_NAME, last_name(written))
+    is_embedding = isinstance(written, ast.Name) and is_embedding_name(whole.value.naming.text)
+    are_ids = (
+        is_cast or (is_embedding and "mask" not in last_name(written)) or re.fullmatch(ID_NAME, last_name(written))
+    )
     return _look_up(_BY_INDEX, interp, arguments.after(whole), site) if are_ids else None
 
 
