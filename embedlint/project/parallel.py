@@ -10,6 +10,7 @@ from embedlint.core.errors import EmbedlintError
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
+_BATCHES_FOR_EACH_PROCESS = 24
 _MOST_UNCOLLECTED = 2_000_000  # objects, of some 100 bytes each. Most runs end before they need a collection.
 _inherited: list[Callable[[Any], Any]] = []
 
@@ -27,13 +28,17 @@ def for_each(work: Callable[[Job], object], jobs: Sequence[Job]) -> None:
 
 
 def parallel_map(work: Callable[[Job], Done], jobs: Sequence[Job], processes: int) -> list[Done]:
-    """`work` over each job, in processes that inherit it, so it need not be picklable. Ask `can_fork` first."""
+    """`work` over each job, in processes that inherit it, so it need not be picklable. Ask `can_fork` first.
+
+    The jobs are dealt into batches like cards, so that slow ones at the start are shared. The results are in no order.
+    """
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
     pool = ProcessPoolExecutor(processes, get_context("fork"), _start, (work,))
+    count = min(len(jobs), _BATCHES_FOR_EACH_PROCESS * processes)
     try:
-        return list(pool.map(_work, jobs, chunksize=max(1, len(jobs) // (64 * processes))))
+        return [done for batch in pool.map(_work, (jobs[at::count] for at in range(count))) for done in batch]
     except BrokenProcessPool:
         raise EmbedlintError("a worker process was killed; the machine may be out of memory") from None
     finally:
@@ -60,8 +65,8 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _work(job: Any) -> Any:
-    return _run(_inherited[0], job)
+def _work(batch: Sequence[Any]) -> list[Any]:
+    return [_run(_inherited[0], job) for job in batch]
 
 
 def _run(work: Callable[[Job], Done], job: Job) -> Done:

@@ -9,7 +9,8 @@ import sys
 import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
@@ -24,6 +25,8 @@ _LONGEST_QUOTE = 80
 _COMMENT_OR_STRING = re.compile(
     r"""#.*|'''[\s\S]*?'''|\"\"\"[\s\S]*?\"\"\"|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 )
+# A top-level `def` or `class`, and the lines after it that are indented, blank, comments or the end of its header.
+_DEFINITION = re.compile(r"(\n(?:def|class) \w+).*+(?:\n(?![^\s#)\]]).*+)*+")
 _WORD = re.compile(r"\w+")
 
 
@@ -133,7 +136,7 @@ def load_module(store: Store, path: str) -> Module:
     """Parses a file or notebook. Call it through `store.memo`. Raises OSError or Unreadable."""
     source = store.source(path)
     if source.suffix != NOTEBOOK_SUFFIX:
-        module = Module(source, source, lambda start, end: Span(source, start, end))
+        module = Module(source, source, partial(Span, source))
         module.parse_part(0, len(source.text))
         return module
     from embedlint.syntax.notebook import notebook_code
@@ -149,6 +152,27 @@ def load_module(store: Store, path: str) -> Module:
     for start, cell in zip(starts, cells, strict=False):
         module.parse_part(start, start + len(cell.text))
     return module
+
+
+def skeleton_of(store: Store, path: str) -> Module | None:
+    """The module with the bodies of its top-level definitions left out of its tree, which is far quicker to parse.
+
+    Each node keeps its lines, so its text and its words are whole.
+    """
+    with suppress(OSError, Unreadable, SyntaxError, RecursionError, MemoryError):
+        source = store.source(path)
+        if source.suffix != NOTEBOOK_SUFFIX and len(source.text) <= MAX_CHARACTERS:
+            module = Module(source, source, partial(Span, source))
+            module.tree = parse(_DEFINITION.sub(_without_body, source.text))
+            return module
+    return readable_module(store, path)
+
+
+def _without_body(definition: re.Match[str]) -> str:
+    text = definition[0]
+    if text.count('"""') % 2 or text.count("'''") % 2:
+        raise SyntaxError("a string hides where the definition ends")
+    return f"{definition[1]}():" + "\n" * text.count("\n", 1) + " pass"
 
 
 def readable_module(store: Store, path: str) -> Module | None:

@@ -12,7 +12,7 @@ from typing import Any
 from embedlint.project.store import Store
 from embedlint.python.catalogs.packages import MODELLED
 from embedlint.python.mentions import TABLE_WORDS
-from embedlint.python.modules import Module, readable_module
+from embedlint.python.modules import Module, readable_module, skeleton_of
 from embedlint.python.scanning import import_lines, mentions_word, scan
 from embedlint.python.syntax import Definition, last_name, root_name, statements_in, targets
 
@@ -24,7 +24,7 @@ _ANY_NUMBER = 99
 
 def outline(store: Store, path: str) -> dict[str, Any]:
     """A search. Only names that another file could define are listed, so most edits leave it as it was."""
-    module = readable_module(store, path)
+    module = skeleton_of(store, path)
     found: dict[str, Any] = {"uses": {}, "decorators": {}, "imported": [], "results": []}
     found["is_broken"] = bool(module and module.failures) and store.search(scan, path).may_build_tables
     if module is None:

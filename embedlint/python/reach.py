@@ -17,9 +17,9 @@ from embedlint.project.store import Store
 from embedlint.python.mentions import TABLE_WORDS, is_config_name, plain_name
 from embedlint.python.scanning import code_files, is_test, module_name, scan
 
-# Fewer than these do not pay for a process. A file that a worker parses for its outline is parsed again to be followed.
+# Fewer than these do not pay for a process.
 _SCANS_FOR_EACH_PROCESS = 200
-_OUTLINES_FOR_EACH_PROCESS = 100
+_OUTLINES_FOR_EACH_PROCESS = 25
 # In a project of more files than this, nearly all of them lead to a table through a few much-used names, such as the
 # base class of all models. So the names that more than `_MOST_IMPORTERS` files import are taken for a library's.
 _LARGE_PROJECT, _MOST_IMPORTERS = 1000, 100

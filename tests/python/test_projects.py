@@ -276,3 +276,21 @@ def test_the_class_values_of_a_config_with_no_caller_are_only_assumed(project, b
     config = f"import library\nfrom torch import nn\nclass Config{bases}:\n rows: int = 20\n"
     model = "class M(nn.Module):\n def __init__(self, config: Config):\n  self.e = nn.Embedding(config.rows, 4)"
     assert sizes(project, {"m.py": config + model}) == ["~20x4"]
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        'TEXT = """\nclass Other:\n    pass\n    """\n',
+        'def usage():\n    return """\nclass Other:\n    pass\n    """\n',
+        "def total(\n    a,\n):\n    return [\na,\n]\n",
+        "def short(): return 1\n# A remark.\n@staticmethod\ndef decorated(): ...\n",
+    ],
+)
+def test_unindented_lines_within_a_definition_hide_no_caller(project, before):
+    factory = (
+        f"from net import Tower\n{before}def make(width):\n    '''Builds.\n\nIt.'''\n    return Tower(50, width)\n"
+    )
+    assert sizes(project, {"net.py": NET, "factory.py": factory, "run.py": "from factory import make\nmake(8)"}) == [
+        "50x8"
+    ]

@@ -351,7 +351,7 @@ class TableFacts(Facts):
     @cached_property
     def training_bytes(self) -> int | None:
         """Weights, dense gradient and optimizer state; with no optimizer known, weights alone."""
-        return self.allocation.total_bytes if self.allocation else self.bytes
+        return self.allocation.total_bytes if self.allocation and self.allocation.optimizer else self.bytes
 
 
 def _backend_of(table: Table, context: Context) -> memory.Backend:
