@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from embedlint.core.dtypes import FP32, DType
@@ -194,3 +195,7 @@ class Model:
     def features(self) -> list[Feature]:
         """The model's features, each once, though several tables may share it."""
         return list(dict.fromkeys([feature for table in self.tables for feature in table.features] + self.tableless))
+
+
+# Each gives the values of all the fields, in the order in which the constructor takes them.
+table_fields, feature_fields = (attrgetter(*kind.__dataclass_fields__) for kind in (Table, Feature))

@@ -1,11 +1,7 @@
 """The files that a model is written in."""
 
-from operator import attrgetter
-
-from embedlint.core.model import Feature, Model, Table, Value
+from embedlint.core.model import Model, Value, feature_fields, table_fields
 from embedlint.core.source import Source
-
-_TABLE_FIELDS, _FEATURE_FIELDS = (attrgetter(*kind.__dataclass_fields__) for kind in (Table, Feature))
 
 
 def sources_of(model: Model) -> list[Source]:
@@ -13,7 +9,7 @@ def sources_of(model: Model) -> list[Source]:
     if model.native:
         return [model.span.source]
     spans = [model.span, *(problem.span for problem in model.problems)]
-    for parts, fields in ((model.tables, _TABLE_FIELDS), (model.features, _FEATURE_FIELDS)):
+    for parts, fields in ((model.tables, table_fields), (model.features, feature_fields)):
         for part in parts:
             spans.append(part.span)
             for value in fields(part):

@@ -1,6 +1,5 @@
 """What a check returns: plain data, with no tie to the files that it came from."""
 
-from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
@@ -24,9 +23,7 @@ class Location(NamedTuple):
     @classmethod
     def of(cls, span: Span) -> Self:
         source = span.source
-        starts, start, end = source.line_starts, span.start, span.end
-        line, end_line = bisect_right(starts, start), bisect_right(starts, end)
-        return cls(source.path, line, start - starts[line - 1] + 1, end_line, end - starts[end_line - 1] + 1)
+        return cls(source.path, *source.position(span.start), *source.position(span.end))
 
 
 class CellLocation(NamedTuple):

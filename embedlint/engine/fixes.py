@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import fields
 from functools import partial
-from operator import attrgetter
 from typing import NamedTuple
 
 from embedlint.core.bound import MAX_N
-from embedlint.core.model import Table, Value
+from embedlint.core.model import Table, Value, table_fields
 from embedlint.core.results import Edit, Fix, Location
 from embedlint.core.source import Span, shown
 from embedlint.engine.facts import ModelFacts, TableFacts
@@ -17,7 +15,6 @@ from embedlint.syntax.tree import Scalar
 
 # A fix that moves more tables than this goes with the first finding alone, or the output would grow as their square.
 _MAX_REPEATED_EDITS = 64
-_TABLE_FIELDS = attrgetter(*(field.name for field in fields(Table)))
 
 
 class Fixer:
@@ -82,7 +79,7 @@ class Fixer:
 
 
 def _with(table: Table, key: str, new: int) -> Table:
-    changed = Table(*_TABLE_FIELDS(table))  # several times quicker than `replace`
+    changed = Table(*table_fields(table))  # several times quicker than `replace`
     changed.twins = tuple(_with(twin, key, new) for twin in table.twins)
     setattr(changed, key, Value(new, table.name_span))
     return changed

@@ -78,7 +78,7 @@ class Importer:
         self._nesting = self._characters = 0
 
     @property
-    def _is_large(self) -> bool:
+    def _has_followed_much(self) -> bool:
         return self._characters >= _CHARACTERS_FOLLOWED_AT_ONCE
 
     def folders_above(self, path: str) -> list[str]:
@@ -171,7 +171,7 @@ class Importer:
         """In a large program, a module that leads to no table is followed only if a name of it is used."""
         interp, frame = self.interp, self.interp.frame
         may_register_models = name in interp.reach.own_names and not interp.reach.is_large
-        if not self._is_large or may_register_models:
+        if not self._has_followed_much or may_register_models:
             attributes.bind(interp, frame, name, find())
             return
         found: list[Term] = []
@@ -200,7 +200,7 @@ class Importer:
         for alias in node.names:
             if alias.name == "*":
                 # A package that loads its modules lazily lists them all for type checkers, and there may be hundreds.
-                is_skipped = self._is_large and _is_for_type_checkers(self.interp.frame.module, node)
+                is_skipped = self._has_followed_much and _is_for_type_checkers(self.interp.frame.module, node)
                 self._import_all(None if is_skipped else self.find(source), source, self.interp.site(node))
             else:
                 self._bind(

@@ -54,9 +54,9 @@ class NativeEntry:
         try:
             for key, node in pairs:
                 field, convert = plain_keys[key.text]
-                if type(node) is not Scalar or node.tag or node.origin or node.text in _NO_VALUE or "$" in node.text:
+                if type(node) is not Scalar or node.tag or node.text in _NO_VALUE or "$" in node.text:
                     break
-                values[field] = Value(convert(node.text), node, None, False, node.readers)
+                values[field] = located(convert(node.text), node)
         except (KeyError, ValueError):
             pass
         if len(values) < len(pairs) or not (self.is_table or _is_consistent(values)):

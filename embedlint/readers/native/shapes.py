@@ -70,7 +70,7 @@ def _may_be_group(body: Node) -> bool:
     pairs = body.entries()
     for key, value in pairs:
         if isinstance(value, Scalar):
-            if (known := ALL_KEYS.get(key.text) or ALL_KEYS.find(key.text)) and known.field not in _PROSE_FIELDS:
+            if (known := ALL_KEYS.find(key.text)) and known.field not in _PROSE_FIELDS:
                 return False
         elif _is_nested_table(key, value):
             return False
